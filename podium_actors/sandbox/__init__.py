@@ -1,0 +1,23 @@
+"""Stand-in phones for the demo, the tests and the benchmark.
+
+They speak the real wire protocols, and share no code with the product that they stand in front of.
+"""
+
+from podium_actors.sandbox.android.apk import make_apk
+from podium_actors.sandbox.android.phone import AndroidPhone, AppState
+from podium_actors.sandbox.app.demo_state import APP_ID
+from podium_actors.sandbox.app.faults import Delays, Faults
+from podium_actors.sandbox.process import SandboxError, SandboxProcess
+from podium_actors.sandbox.sandbox import Sandbox
+
+__all__ = [
+    "APP_ID",
+    "AndroidPhone",
+    "AppState",
+    "Delays",
+    "Faults",
+    "Sandbox",
+    "SandboxError",
+    "SandboxProcess",
+    "make_apk",
+]

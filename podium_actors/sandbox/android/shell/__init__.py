@@ -1,0 +1,1 @@
+"""The phone's shell: POSIX quoting, expansion, lists and redirection, without control flow."""

@@ -1,0 +1,55 @@
+"""How a phone can be slow, and how it can go wrong."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Delays:
+    """Seconds. `read`, `touch` and `key` are the resident UI server's; `stock_*` its fallback's."""
+
+    read: float = 0
+    touch: float = 0
+    stock_read: float = 0
+    stock_touch: float = 0
+    key: float = 0
+    screenshot: float = 0
+    command: float = 0
+    install: float = 0
+    ui_server_start: float = 0
+    boot: float = 0.3
+
+    @classmethod
+    def modelled(cls) -> "Delays":
+        """Chosen within the range of published figures, not measured on a device."""
+        return cls(read=0.150, touch=0.060, stock_read=2.0, stock_touch=0.230)
+
+
+@dataclass(slots=True)
+class Faults:
+    """Switches that any thread may set at any time."""
+
+    refuse_ui_server: bool = False
+    """The resident UI server dies as it starts."""
+    automation_taken: bool = False
+    """Another program holds the phone's only automation connection."""
+    drop_reply_after_touch: bool = False
+    """The next touch happens, then its connection drops unanswered. Resets itself."""
+    never_idle: bool = False
+    """Every screen counts as restless, as the running stopwatch does."""
+    null_roots: int = 0
+    """This many reads, by any route, find no window."""
+    list_covered_windows: bool = False
+    """Reads of every window include those behind a modal one."""
+    silent_non_ascii: bool = False
+    """Stock typing of text outside ASCII types nothing and says nothing."""
+    broken_clipboard: bool = False
+    """The clipboard keeps what it had."""
+    ignore_paste: bool = False
+    drop_every: int = 0
+    """Fields lose every Nth character that they are sent."""
+    second_display: bool = False
+    """There are two displays, and only the second is on."""
+    broken_screenshot: bool = False
+    """A screenshot is reported as taken, but holds no image."""
+    garbled_output: bool = False
+    """Commands end their lines with CRLF, and long outputs hold a byte that is not UTF-8."""
