@@ -44,7 +44,8 @@ def _problem(rack: Rack, name: str | None, port: str) -> str | None:
     if name not in rack.avds:
         return (
             f"ERROR        | Unknown AVD name [{name}], use -list-avds to see valid list.\n"
-            f"ERROR        | HOME is defined but there is no file {name}.ini in $HOME/.android/avd\n"
+            f"ERROR        | HOME is defined but there is no file {name}.ini in "
+            "$HOME/.android/avd\n"
         )
     if any(phone.device.hardware.avd == name for phone in rack.phones):
         return (
