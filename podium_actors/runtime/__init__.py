@@ -1,0 +1,1 @@
+"""Asyncio actors on Pykka, their supervision, events, threads and child processes."""
