@@ -1,0 +1,1 @@
+"""What outside programs print and store, parsed. No I/O."""

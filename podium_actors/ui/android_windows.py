@@ -1,0 +1,124 @@
+"""What each window of an Android dump is, and which lies over which.
+
+The resident server lists windows in hash order and does not say what they are.
+"""
+
+import re
+
+import msgspec
+
+from podium_actors.ui.geometry import Rect, around
+from podium_actors.ui.screen import Element, Layer, LayerKind, Screen
+
+_SYSTEM_UI = "com.android.systemui"
+_KEYBOARD_PACKAGE = re.compile(r"inputmethod|keyboard|honeyboard|swiftkey|\.ime\b")
+_PROMPT_PACKAGE = re.compile(r"\.(permissioncontroller|packageinstaller)$")
+_DIALOG_PARTS = {"parentPanel", "alertTitle", "aerr_close", "aerr_wait", "aerr_restart"}
+_STACKING = {
+    LayerKind.APP: 0,
+    LayerKind.DIALOG: 0,
+    LayerKind.SYSTEM_DIALOG: 1,
+    LayerKind.KEYBOARD: 2,
+    LayerKind.SYSTEM_BAR: 3,
+}
+
+Window = tuple[str, list[Element]]  # its package, and its tree
+
+
+class SystemReport(msgspec.Struct, frozen=True, kw_only=True):
+    """What the window manager knows and a dump may not show."""
+
+    system_dialog: str | None = None
+    keyboard_shown: bool = False
+    keyboard_rect: Rect | None = None
+    keyboard_package: str = ""
+
+
+def stack_windows(windows: list[Window], backend: str, report: SystemReport | None) -> Screen:
+    extent = around(tree[0].rect for _, tree in windows)
+    bounds = Rect(0, 0, extent.right, extent.bottom)
+    report = report or SystemReport()
+    stack = [(_layer(window, windows, bounds, report), window[1]) for window in windows]
+    stack += [(layer, []) for layer in _unlisted([layer for layer, _ in stack], bounds, report)]
+    # Of two windows of a kind, the smaller is the one that was opened over the other.
+    stack.sort(key=lambda item: (_STACKING[item[0].kind], -item[0].rect.area, item[0].modal))
+    elements: list[Element] = []
+    for position, (_, tree) in enumerate(stack):
+        if offset := len(elements):
+            for element in tree:
+                element.index += offset
+                element.end += offset
+                element.parent += offset if element.parent >= 0 else 0
+        if position:
+            for element in tree:
+                element.layer = position
+        elements += tree
+    layers = [layer for layer, _ in stack]
+    return Screen(elements=elements, layers=layers, bounds=bounds, backend=backend)
+
+
+def has_unexplained_window(screen: Screen) -> bool:
+    """Whether it is worth asking the window manager: a second program has a sizeable window."""
+    owners = {
+        layer.owner
+        for layer in screen.layers
+        if layer.kind is LayerKind.APP and layer.rect.area > screen.bounds.area / 20
+    }
+    return len(owners) > 1 or "android" in owners
+
+
+def _layer(window: Window, windows: list[Window], bounds: Rect, report: SystemReport) -> Layer:
+    package, tree = window
+    rect = tree[0].rect
+    alone_in_its_package = sum(owner == package for owner, _ in windows) == 1
+    framed = len(windows) > 1 and (alone_in_its_package or package == _SYSTEM_UI)
+    if framed and _is_bar(rect, bounds):
+        return Layer(LayerKind.SYSTEM_BAR, rect, package)
+    if len(windows) > 1 and _is_keyboard(package, tree, bounds, report):
+        return Layer(LayerKind.KEYBOARD, _keys_area(tree, bounds), package)
+    if package == _SYSTEM_UI and rect.area > bounds.area / 2:
+        return Layer(LayerKind.SYSTEM_DIALOG, rect, package, "lock screen or notification shade")
+    if package == "android" and report.system_dialog:
+        return Layer(LayerKind.SYSTEM_DIALOG, rect, package, report.system_dialog)
+    is_dialog = any(e.identifier and e.short_id in _DIALOG_PARTS for e in tree[:16])
+    if _PROMPT_PACKAGE.search(package) or (is_dialog and package == "android"):
+        return Layer(LayerKind.SYSTEM_DIALOG, rect, package)
+    return Layer(LayerKind.DIALOG if is_dialog else LayerKind.APP, rect, package)
+
+
+def _is_bar(rect: Rect, bounds: Rect) -> bool:
+    across = rect.width >= bounds.width * 0.9 and rect.height <= bounds.height * 0.11
+    down = rect.height >= bounds.height * 0.9 and rect.width <= bounds.width * 0.11
+    return (across and (rect.top == 0 or rect.bottom == bounds.bottom)) or (
+        down and (rect.left == 0 or rect.right == bounds.right)
+    )
+
+
+def _is_keyboard(package: str, tree: list[Element], bounds: Rect, report: SystemReport) -> bool:
+    if any(element.identifier == "android:id/inputArea" for element in tree[:8]):
+        return True
+    named = package == report.keyboard_package or _KEYBOARD_PACKAGE.search(package)
+    # A keyboard's settings screen has the same package, but starts at the top.
+    return bool(named) and _keys_area(tree, bounds).top > bounds.height * 0.15
+
+
+def _keys_area(tree: list[Element], bounds: Rect) -> Rect:
+    """Some keyboards have a see-through root that fills the screen."""
+    root = tree[0].rect
+    if root.height < bounds.height * 0.8:
+        return root
+    keys = around(element.rect for element in tree[1:] if element.clickable or element.label)
+    return root if keys.empty else root._replace(top=keys.top)
+
+
+def _unlisted(layers: list[Layer], bounds: Rect, report: SystemReport) -> list[Layer]:
+    """The stock dump holds the active window only."""
+    kinds = {layer.kind for layer in layers}
+    missing = []
+    if report.system_dialog and LayerKind.SYSTEM_DIALOG not in kinds:
+        missing.append(Layer(LayerKind.SYSTEM_DIALOG, bounds, "android", report.system_dialog))
+    if report.keyboard_shown and LayerKind.KEYBOARD not in kinds:
+        # Where its size is not reported, err on the side of refusing a tap.
+        lower_half = bounds._replace(top=bounds.height // 2)
+        missing.append(Layer(LayerKind.KEYBOARD, report.keyboard_rect or lower_half))
+    return missing

@@ -1,0 +1,56 @@
+"""A caller's regular expression, which must not be able to stall the server."""
+
+import math
+import re
+import time
+from collections.abc import Callable
+from functools import lru_cache
+
+import regex
+
+from podium_actors.errors import invalid
+from podium_actors.ui.text import quoted
+
+MATCH_LIMIT_S = 0.1
+REPEAT_LIMIT = 100_000
+
+_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
+_COUNTED_REPEAT = re.compile(r"\{\s*(\d{1,12})")
+_REMEDY = "Simplify the pattern, or give the literal text."
+
+
+def is_plain(text: str) -> bool:
+    return not _SPECIAL.search(text)
+
+
+def whole_match(source: str) -> Callable[[str], bool] | None:
+    """A test for one pass over a screen, or None if `source` is no regular expression."""
+    pattern = _compile(source)
+    if pattern is None:
+        return None
+    spent = 0.0
+
+    def test(text: str) -> bool:
+        nonlocal spent
+        began = time.thread_time()
+        try:
+            return bool(pattern.fullmatch(text, timeout=max(MATCH_LIMIT_S - spent, 0.001)))
+        except TimeoutError:
+            raise invalid(
+                f"The pattern {quoted(source)} takes too long to match.", _REMEDY
+            ) from None
+        finally:
+            spent += time.thread_time() - began
+
+    return test
+
+
+@lru_cache(maxsize=64)
+def _compile(source: str) -> regex.Pattern[str] | None:
+    # Compiling unrolls counted repeats, and no time limit covers that.
+    if math.prod(int(count) or 1 for count in _COUNTED_REPEAT.findall(source)) > REPEAT_LIMIT:
+        raise invalid(f"The pattern {quoted(source)} repeats too much.", _REMEDY)
+    try:
+        return regex.compile(source, regex.IGNORECASE | regex.DOTALL)
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError):
+        return None
