@@ -1,0 +1,71 @@
+"""What the backends that work through the device's shell have in common."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+
+from podium_actors.bridges.adb_device import AdbDevice
+from podium_actors.devices.capabilities import Key
+from podium_actors.errors import Code, PodiumError, excerpt
+from podium_actors.formats import dumpsys
+from podium_actors.ui.android_windows import SystemReport
+from podium_actors.ui.geometry import Rect
+
+KEY_CODES: dict[Key, int] = {
+    "home": 3,
+    "back": 4,
+    "volume up": 24,
+    "volume down": 25,
+    "power": 26,
+    "tab": 61,
+    "enter": 66,
+    "backspace": 67,
+    "lock": 223,  # SLEEP: unlike POWER, it never wakes the screen
+}
+
+
+class ShellBackend:
+    name = "adb"
+
+    def __init__(self, adb: AdbDevice) -> None:
+        self._adb = adb
+
+    async def ready(self) -> None:
+        await self._adb.features()
+
+    def _failed(self, what: str, output: str, remedy: str) -> PodiumError:
+        """Names the cause in one line, never as a Java stack trace."""
+        lines = [line for line in output.splitlines() if not re.match(r"\s+at |\s*$", line)]
+        said = excerpt(" ".join(lines[:3])) or "it gave no reason"
+        return PodiumError(
+            Code.COMMAND_FAILED, f"{self._adb.serial} could not {what}: {said}", remedy
+        )
+
+
+async def comes_true(check: Callable[[], Awaitable[bool]], within_s: float) -> bool:
+    """Polls a read-back that takes the device a moment."""
+    loop = asyncio.get_running_loop()
+    until = loop.time() + within_s
+    while not await check():
+        if loop.time() >= until:
+            return False
+        await asyncio.sleep(0.1)
+    return True
+
+
+async def system_report(adb: AdbDevice) -> SystemReport:
+    state = dumpsys.parse_windows((await adb.shell("dumpsys", "window")).stdout)
+    keyboard = state.keyboard
+    if keyboard is None:
+        shown = await keyboard_shown(adb)
+        return SystemReport(system_dialog=state.system_dialog, keyboard_shown=shown)
+    return SystemReport(
+        system_dialog=state.system_dialog,
+        keyboard_shown=True,
+        keyboard_rect=Rect(*keyboard.touchable) if keyboard.touchable else None,
+        keyboard_package=keyboard.package,
+    )
+
+
+async def keyboard_shown(adb: AdbDevice) -> bool:
+    return dumpsys.keyboard_shown((await adb.shell("dumpsys", "input_method")).stdout)

@@ -1,0 +1,168 @@
+"""The small protocols of which a backend implements those that it can."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Generic, Literal, Protocol, TypeVar
+
+import msgspec
+
+from podium_actors.formats.images import Picture
+from podium_actors.runtime.supervision import Handle
+from podium_actors.ui.geometry import Point, Rect
+from podium_actors.ui.screen import Element, Screen
+
+Key = Literal[
+    "enter", "home", "lock", "backspace", "volume up", "volume down", "back", "power", "tab"
+]
+
+
+class Orientation(StrEnum):
+    """In quarter turns, anticlockwise from upright."""
+
+    PORTRAIT = "PORTRAIT"
+    LANDSCAPE_LEFT = "LANDSCAPE_LEFT"
+    UPSIDE_DOWN = "UPSIDE_DOWN"
+    LANDSCAPE_RIGHT = "LANDSCAPE_RIGHT"
+
+
+class Metrics(msgspec.Struct, frozen=True, kw_only=True):
+    """The screen as it is turned now."""
+
+    width: int  # in tap space
+    height: int
+    pixels_per_unit: float = 1.0
+    units_per_dp: float = 1.0
+    orientation: Orientation | None = None
+
+    @property
+    def bounds(self) -> Rect:
+        return Rect(0, 0, self.width, self.height)
+
+    @property
+    def pixels(self) -> tuple[int, int]:
+        return round(self.width * self.pixels_per_unit), round(self.height * self.pixels_per_unit)
+
+
+class App(msgspec.Struct, frozen=True):
+    bundle_id: str
+    name: str
+    type: str  # User or System
+
+
+class AppState(msgspec.Struct, frozen=True):
+    installed: bool
+    running: bool
+
+
+class Backend(Protocol):
+    """Raises `UndeliveredError` to pass an operation on, and only if nothing reached the device."""
+
+    name: str
+
+    async def ready(self) -> None:
+        """Starts what the backend needs. It changes nothing that a user would see."""
+
+
+class ScreenReading(Backend, Protocol):
+    async def read_screen(self) -> Screen: ...
+
+
+class Measuring(Backend, Protocol):
+    async def metrics(self) -> Metrics: ...
+
+
+class Photographing(Backend, Protocol):
+    async def screenshot(self) -> Picture: ...
+
+
+class Touching(Backend, Protocol):
+    async def tap(self, point: Point) -> None: ...
+    async def double_tap(self, point: Point) -> None: ...
+    async def long_press(self, point: Point, ms: int) -> None: ...
+    async def swipe(self, start: Point, end: Point, ms: int) -> None: ...
+
+
+class KeyPressing(Backend, Protocol):
+    async def press(self, key: Key) -> None: ...
+
+
+class KeyboardHiding(Backend, Protocol):
+    async def hide_keyboard(self) -> None:
+        """Does nothing where there is none, and returns once it is gone."""
+
+
+class Typing(Backend, Protocol):
+    async def type_text(self, text: str, replacing: Element | None) -> None:
+        """At the caret of the focused field, after emptying it if `replacing` names it."""
+
+    async def finish_typing(self) -> None:
+        """Gives back what typing borrowed, once the field has been read back."""
+
+
+class AppManaging(Backend, Protocol):
+    """What returns text returns the tool's own words, for the result's `stdout`."""
+
+    async def install(self, path: Path) -> str: ...
+    async def uninstall(self, bundle_id: str) -> str: ...
+    async def launch(self, bundle_id: str) -> str: ...
+    async def terminate(self, bundle_id: str) -> str: ...
+    async def open_url(self, url: str) -> str: ...
+    async def list_apps(self) -> list[App]: ...
+    async def app_state(self, bundle_id: str) -> AppState: ...
+
+
+class Rotating(Backend, Protocol):
+    async def rotate(self, orientation: Orientation) -> None: ...
+
+
+class Locating(Backend, Protocol):
+    async def set_location(self, latitude: float, longitude: float) -> str: ...
+
+
+class Take(Protocol):
+    """One recording under way."""
+
+    pid: int  # of the recorder, on the host or on the device
+
+    async def ended(self) -> None:
+        """Returns if the recorder stops by itself."""
+
+    async def finish(self) -> None:
+        """Stops the recorder gently, and returns once its whole file is at the path."""
+
+    async def abandon(self) -> None:
+        """Ends whatever is left of it, without waiting for a file. Safe after `finish`."""
+
+
+class Recording(Backend, Protocol):
+    async def start_recording(self, path: Path) -> Take:
+        """Returns once frames are being recorded. `path` is a draft, ending in .mp4."""
+
+
+B_co = TypeVar("B_co", bound=Backend, covariant=True)
+
+
+class Backends(Generic[B_co]):
+    """The ways to do one kind of thing, best first. With none, `lacking` says what would help."""
+
+    def __init__(self, *backends: B_co, lacking: str = "Use another kind of device.") -> None:
+        self.in_order = backends
+        self.lacking = lacking
+
+
+@dataclass(frozen=True, kw_only=True)
+class Driver:
+    screen: Backends[ScreenReading]
+    display: Backends[Measuring]
+    camera: Backends[Photographing]
+    touch: Backends[Touching]
+    keys: Backends[KeyPressing]
+    keyboard: Backends[KeyboardHiding]
+    typing: Backends[Typing]
+    apps: Backends[AppManaging]
+    rotation: Backends[Rotating]
+    location: Backends[Locating]
+    recording: Backends[Recording] = field(default_factory=Backends)
+    taps_in_pixels: bool = True
+    ui_links: tuple[Handle, ...] = ()  # suspended while Maestro needs the device to itself
