@@ -1,0 +1,5 @@
+import sys
+
+from podium_actors.frontends.cli import main
+
+sys.exit(main())

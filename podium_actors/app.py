@@ -1,0 +1,44 @@
+"""The one place where the supervision tree is assembled."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from podium_actors.devices.android.source import AndroidSource
+from podium_actors.devices.directory import Directory
+from podium_actors.runtime.host import Host
+from podium_actors.runtime.supervision import PERMANENT, Handle
+from podium_actors.runtime.threads import offload
+from podium_actors.settings import Settings
+from podium_actors.tools.calls import CallsActor
+from podium_actors.tools.context import Services
+from podium_actors.tools.paging import Pages
+
+logger = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def running(settings: Settings) -> AsyncIterator[Services]:
+    """Starting probes nothing: discovery and links start when a call first needs them."""
+    host = Host.of(settings)
+    root = Handle("", policy=PERMANENT)
+    calls = root.child("calls", CallsActor, PERMANENT)
+    discovery = root.child("directory", policy=PERMANENT)
+    directory = Directory(host, root, [AndroidSource(host, discovery)])
+    for handle in (root, calls, discovery):
+        handle.start()
+    housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))
+    try:
+        yield Services(host, root, calls, directory, Pages())
+    finally:
+        await calls.stop()  # first, so that a cancelled call can still tidy up on its device
+        await root.stop()
+        await host.processes.end_all()
+        await housekeeping
+
+
+def _clear_leftovers(host: Host) -> None:
+    for entry in host.processes.ledger.reap():
+        logger.warning("ended %s (pid %d), left by a dead server", entry.program, entry.child.pid)
+    host.artifacts.prune()

@@ -1,0 +1,1 @@
+"""What an agent means by a step: aim, wait, act once, and check."""

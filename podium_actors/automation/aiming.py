@@ -1,0 +1,65 @@
+"""Where a touch goes: at one element that is enabled, uncovered and at rest, or nowhere."""
+
+import msgspec
+
+from podium_actors.automation.waiting import NotYetError, watch
+from podium_actors.devices.device import Observer
+from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.ui.geometry import Point
+from podium_actors.ui.reach import Obstacle, touch_point
+from podium_actors.ui.resolve import resolve
+from podium_actors.ui.screen import Element, Screen
+from podium_actors.ui.selectors import Selector
+from podium_actors.ui.stillness import FRAME_GAP_S, TRANSITION_S
+
+
+class Aim(msgspec.Struct, frozen=True):
+    screen: Screen
+    element: Element
+    point: Point
+
+
+class _MovingError(NotYetError):
+    pause_s = FRAME_GAP_S
+    worth_s = TRANSITION_S
+
+
+async def aim(observer: Observer, selector: Selector, patience_s: float) -> Aim:
+    stillness = observer.device.stillness
+
+    def judge(screen: Screen) -> Aim:
+        try:
+            element = resolve(screen, selector)
+        except PodiumError as error:
+            # During a transition both screens are in the tree, so ambiguity may pass.
+            final = error.code is Code.AMBIGUOUS and stillness.settled
+            if final or error.code is Code.INVALID_ARGUMENT:
+                raise
+            raise NotYetError.like(error) from None
+        point = touch_point(screen, element)
+        if isinstance(point, Obstacle):
+            message = f"{selector} {point.predicate}, so no touch was sent."
+            raise NotYetError(Code.NOT_ACTIONABLE, message, point.remedy)
+        if not stillness.at_rest(element):
+            raise _MovingError(
+                Code.NOT_ACTIONABLE,
+                f"{selector} keeps moving, so no touch was sent.",
+                "Wait for the animation to end, or tap by x and y.",
+            )
+        return Aim(screen, element, point)
+
+    return await watch(observer, patience_s, judge)
+
+
+async def on_screen(observer: Observer, x: float, y: float) -> Point:
+    """A device accepts a touch beyond its edge and does nothing, which must not pass for ok."""
+    point = Point(round(x), round(y))
+    known = observer.device.last_bounds
+    if known is None or not known.holds(point):
+        known = (await observer.metrics()).value.bounds
+    if not known.holds(point):
+        raise invalid(
+            f"({x:g}, {y:g}) is outside the screen, which is {known.width}x{known.height}.",
+            "Use the coordinates of inspect_screen, or multiply a screenshot's by its scale.",
+        )
+    return point

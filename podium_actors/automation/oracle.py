@@ -1,0 +1,73 @@
+"""Whether something is visible, absent, or cannot be told. The last fails either assertion."""
+
+from podium_actors.automation.reports import Seen
+from podium_actors.automation.steps import Absence, Look
+from podium_actors.automation.waiting import NotYetError, watch
+from podium_actors.devices.device import Observer
+from podium_actors.errors import Code, PodiumError
+from podium_actors.ui.reach import Obstacle, describe_dialog, visible_parts
+from podium_actors.ui.resolve import not_found
+from podium_actors.ui.screen import LayerKind, Screen
+from podium_actors.ui.selectors import Selector
+
+
+async def look(observer: Observer, step: Look) -> Seen:
+    if step.css:
+        raise PodiumError(
+            Code.UNVERIFIABLE,
+            "A CSS selector needs a WebView's DOM, which this release cannot read.",
+            "Assert on text or id instead.",
+        )
+    judge = _absent if isinstance(step, Absence) else _visible
+    subject = step.subject
+    await watch(observer, step.timeout_ms / 1000, lambda screen: judge(screen, subject))
+    return Seen(text=step.text, id=step.id)
+
+
+def _visible(screen: Screen, selector: Selector) -> None:
+    obstacle = None
+    for element in selector.matches(screen):
+        parts = visible_parts(screen, element)
+        if not isinstance(parts, Obstacle):
+            return
+        obstacle = obstacle or parts
+    if obstacle:
+        raise NotYetError(
+            Code.ASSERTION_FAILED, f"{selector} {obstacle.predicate}.", obstacle.remedy
+        )
+    _require_plain_sight(screen, selector)
+    missing = not_found(screen, selector)
+    raise NotYetError(
+        Code.ASSERTION_FAILED, missing.message, missing.remediation, candidates=missing.candidates
+    )
+
+
+def _absent(screen: Screen, selector: Selector) -> None:
+    if any(not isinstance(visible_parts(screen, e), Obstacle) for e in selector.matches(screen)):
+        raise NotYetError(
+            Code.ASSERTION_FAILED,
+            f"{selector} is still visible.",
+            "Allow it more time with timeoutMs, or see why with inspect_screen.",
+        )
+    _require_plain_sight(screen, selector)
+
+
+def _require_plain_sight(screen: Screen, selector: Selector) -> None:
+    """Not seeing something proves nothing where the tree is blind."""
+    unknown = f"Whether {selector} is there cannot be told"
+    if dialog := screen.top(LayerKind.SYSTEM_DIALOG):
+        raise NotYetError(
+            Code.UNVERIFIABLE,
+            f"{unknown}: {describe_dialog(screen, dialog)} hides the app.",
+            "Answer the dialog first: tap one of its buttons.",
+        )
+    if all(screen.is_chrome(element) for element in screen.elements):
+        raise NotYetError(Code.UNREADABLE, f"{unknown}: no app's window is shown.", "Try again.")
+    for view in screen.elements:
+        blind = view.type.endswith("WebView") and not any(e.texts for e in screen.descendants(view))
+        if blind and not isinstance(visible_parts(screen, view), Obstacle):
+            raise NotYetError(
+                Code.UNVERIFIABLE,
+                f"{unknown}: a WebView on the screen does not expose its content.",
+                "Wait for its page to load, or take a screenshot.",
+            )

@@ -1,0 +1,219 @@
+"""The one vocabulary under single gestures and batches.
+
+A gesture tool's arguments extend the same class as the step, so one executor serves both.
+"""
+
+import re
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from podium_actors.devices.capabilities import Key
+from podium_actors.models import Input
+from podium_actors.ui.selectors import Selector
+
+MAX_TEXT = 10_000
+MAX_SELECTOR = 1_000
+MAX_TIMEOUT_MS = 600_000
+ACTION_LIMIT_S = 30.0
+TARGET_WAIT_S = 5.0
+LONG_PRESS_MS = 1000
+# However short a wait is, one read must fit: the stock dump alone may take 10 s.
+READ_GRACE_S = 12.0
+_TOUCH_GRACE_S = 1.0
+
+
+def _picture_path(path: str) -> str:
+    if not re.search(r"(?i)\.(png|jpe?g)\Z", path):
+        raise ValueError("must end in .png or .jpg")
+    return path
+
+
+def _not_too_long(text: str) -> str:
+    if len(text) > MAX_SELECTOR:
+        raise ValueError(f"must have at most {MAX_SELECTOR} characters")
+    return text
+
+
+Artifact = Annotated[str, "a path that the call writes"]
+InputFile = Annotated[str, "a path that the call reads"]
+PicturePath = Annotated[Artifact, AfterValidator(_picture_path)]
+Pattern = Annotated[str, AfterValidator(_not_too_long)]
+WaitMs = Annotated[int, Field(ge=0, le=120_000)]
+Direction = Literal["up", "down", "left", "right"]
+
+
+class Timed(Input):
+    """Knows how long it may take."""
+
+    def time_limit_s(self, default_s: float) -> float:
+        return default_s
+
+
+class Action(Timed):
+    timeout_ms: int | None = None
+
+    @property
+    def chosen_timeout_s(self) -> float | None:
+        # podium puts no bounds on this one, so every value must stay valid.
+        positive = self.timeout_ms is not None and self.timeout_ms > 0
+        return min(self.timeout_ms or 0, MAX_TIMEOUT_MS) / 1000 if positive else None
+
+    @property
+    def patience_s(self) -> float:
+        """How long it waits for its target."""
+        return self.chosen_timeout_s or TARGET_WAIT_S
+
+    def time_limit_s(self, default_s: float) -> float:
+        chosen = self.chosen_timeout_s
+        return chosen + _TOUCH_GRACE_S if chosen else min(default_s, ACTION_LIMIT_S)
+
+
+class Touch(Action):
+    text: Pattern | None = Field(None, description="Whole label or value, any case; or a regex")
+    id: Pattern | None = None
+    semantic_id: Pattern | None = None
+    index: int | None = Field(None, ge=0)
+    x: float | None = None
+    y: float | None = None
+    double: bool = False
+    long: bool = False
+    long_duration_ms: int | None = Field(None, ge=1, le=10_000)
+
+    @model_validator(mode="after")
+    def _has_a_target(self) -> Self:
+        if (self.x is None) != (self.y is None):
+            raise ValueError("x and y come together")
+        if self.x is None and not (self.text or self.id or self.semantic_id):
+            raise ValueError("one of text, id, semanticId, or x with y is needed")
+        return self
+
+    @property
+    def selector(self) -> Selector:
+        return Selector(text=self.text, id=self.id, semantic_id=self.semantic_id, index=self.index)
+
+    @property
+    def hold_ms(self) -> int:
+        return (self.long_duration_ms or LONG_PRESS_MS) if self.long else 0
+
+    def time_limit_s(self, default_s: float) -> float:
+        return super().time_limit_s(default_s) + self.hold_ms / 1000
+
+
+class Entry(Action):
+    text: str = Field(max_length=MAX_TEXT)
+    id: Pattern | None = Field(None, description="Tap this field first")
+    clear: bool = Field(default=False, description="Replace the value")
+    submit: bool = Field(default=False, description="Then press Enter")
+    read_back: bool = True
+
+    @property
+    def selector(self) -> Selector | None:
+        return Selector(id=self.id) if self.id else None
+
+
+class Press(Action):
+    key: Literal[Key, "hide"]
+
+
+class Drag(Action):
+    direction: Direction = "up"
+
+    @property
+    def path(self) -> tuple[float | str | None, ...]:
+        """Start x, start y, end x and end y. They apply only when all four are given."""
+        raise NotImplementedError
+
+
+class Look(Timed):
+    """Waits for something to be visible, or to be gone."""
+
+    text: Pattern | None = None
+    id: Pattern | None = None
+    contains: bool = False
+    timeout_ms: WaitMs = 3000
+
+    @model_validator(mode="after")
+    def _has_a_subject(self) -> Self:
+        if not (self.text or self.id or self.css):
+            raise ValueError("text or id is needed")
+        return self
+
+    @property
+    def css(self) -> str | None:
+        return None
+
+    @property
+    def subject(self) -> Selector:
+        return Selector(text=self.text, id=self.id, contains=self.contains)
+
+    def time_limit_s(self, default_s: float) -> float:
+        return self.timeout_ms / 1000 + min(default_s, READ_GRACE_S)
+
+
+class Absence(Look):
+    timeout_ms: WaitMs = 1500
+
+
+class TapStep(Touch):
+    action: Literal["tap", "tapText"]
+
+
+class TypeStep(Entry):
+    action: Literal["type"]
+
+
+class KeyStep(Press):
+    action: Literal["key"]
+
+
+class SwipeStep(Drag):
+    action: Literal["swipe"]
+    start_x: float | None = None
+    start_y: float | None = None
+    end_x: float | None = None
+    end_y: float | None = None
+
+    @property
+    def path(self) -> tuple[float | str | None, ...]:
+        return self.start_x, self.start_y, self.end_x, self.end_y
+
+
+class WaitForStep(Look):
+    action: Literal["waitFor"]
+    timeout_ms: WaitMs = 10_000
+
+
+class AssertVisibleStep(Look):
+    action: Literal["assertVisible"]
+
+
+class AssertNotVisibleStep(Absence):
+    action: Literal["assertNotVisible"]
+
+
+class PauseStep(Timed):
+    action: Literal["waitMs"]
+    ms: int = Field(ge=0, le=30_000)
+
+    def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - no device is involved
+        return self.ms / 1000 + _TOUCH_GRACE_S
+
+
+class ScreenshotStep(Timed):
+    action: Literal["screenshot"]
+    save_to: PicturePath | None = None
+
+
+Step = Annotated[
+    TapStep
+    | TypeStep
+    | KeyStep
+    | SwipeStep
+    | WaitForStep
+    | AssertVisibleStep
+    | AssertNotVisibleStep
+    | PauseStep
+    | ScreenshotStep,
+    Field(discriminator="action"),
+]

@@ -1,0 +1,133 @@
+"""Typing into a field, and reading back that the text arrived."""
+
+from contextlib import suppress
+
+from podium_actors.automation.aiming import aim
+from podium_actors.automation.reports import Typed
+from podium_actors.automation.steps import Entry
+from podium_actors.automation.waiting import NotYetError, watch
+from podium_actors.devices.device import Operator
+from podium_actors.errors import Code, PodiumError, outcome_unknown
+from podium_actors.runtime.deadline import Deadline
+from podium_actors.ui.fields import counterpart, inputs, shows_typed
+from podium_actors.ui.screen import Element, LayerKind, Role, Screen
+from podium_actors.ui.text import quoted
+
+HIDDEN = "***"
+_FOCUS_WAIT_S = 2.0
+_READ_BACK_S = 2.0
+_TIDY_UP_S = 1.0
+_PICK_A_FIELD = "Tap the field first, or name it in this call."
+
+Focus = tuple[Screen, Element | None]
+
+
+async def enter_text(operator: Operator, step: Entry) -> Typed:
+    before, field = await _focus(operator, step)
+    if step.clear and field is None:
+        raise PodiumError(
+            Code.NOT_ACTIONABLE, "It is not known which field to clear.", _PICK_A_FIELD
+        )
+    typing, filled = operator.driver.typing, None
+    try:
+        served = await operator.write(
+            typing, lambda b: b.type_text(step.text, field if step.clear else None)
+        )
+        if step.text or step.clear:
+            filled = await _read_back(operator, step, before, field)
+    finally:
+        with suppress(PodiumError):
+            tidying = operator.until(Deadline.after(_TIDY_UP_S))
+            await tidying.write(typing, lambda b: b.finish_typing())
+    if step.submit:
+        await _submit(operator)
+    shown = filled or field
+    secret = shown.secure if shown else any(e.secure for e in before.elements)
+    value = filled.value if filled and not secret and filled.value != step.text else None
+    return Typed(
+        backend=served.backend,
+        text=HIDDEN if secret else step.text,
+        submit=step.submit,
+        # A text that equals the hint looks just like an empty field.
+        verified=filled is not None and (bool(filled.value) or not step.text),
+        value=value[:200] if value else None,
+    )
+
+
+async def _focus(operator: Operator, step: Entry) -> Focus:
+    """The screen before typing, and the field that takes the keys where that can be told."""
+    target = None
+    if selector := step.selector:
+        target = await aim(operator, selector, step.patience_s)
+        if target.element.focused and target.element.role is Role.INPUT:
+            return target.screen, target.element
+        point = target.point
+        await operator.write(operator.driver.touch, lambda b: b.tap(point))
+
+    def judge(screen: Screen) -> Focus:
+        focused = screen.focused_input
+        if target and target.element.role is Role.INPUT:
+            wanted = counterpart(target.element, target.screen, screen)
+            if wanted and (wanted is focused or not screen.knows_focus):
+                return screen, wanted
+            raise NotYetError(
+                Code.NOT_ACTIONABLE,
+                f"{selector} was tapped but did not take the focus, so nothing was typed.",
+                "See what the tap did with inspect_screen.",
+            )
+        if focused and not any(layer.modal for layer in screen.layers[focused.layer + 1 :]):
+            return screen, focused
+        if screen.top(LayerKind.KEYBOARD) or not screen.knows_focus or not step.read_back:
+            return screen, None
+        raise NotYetError(
+            Code.NOT_ACTIONABLE, "No text field has the focus, so nothing was typed.", _PICK_A_FIELD
+        )
+
+    return await watch(operator, step.chosen_timeout_s or _FOCUS_WAIT_S, judge)
+
+
+async def _read_back(
+    operator: Operator, step: Entry, before: Screen, field: Element | None
+) -> Element | None:
+    def judge(after: Screen) -> Element:
+        expected = counterpart(field, before, after) if field else None
+        # Without a named field, the focus may have been on its way to another one.
+        others = (
+            [] if step.selector and field else [after.focused_input] if field else inputs(after)
+        )
+        for candidate in filter(None, [expected, *others]):
+            earlier = counterpart(candidate, after, before)
+            was = earlier.value if earlier and not (step.clear and candidate is expected) else ""
+            if shows_typed(candidate, was, step.text) and (step.text or candidate is expected):
+                return candidate
+        if expected is None:
+            raise NotYetError(
+                Code.UNVERIFIABLE,
+                "The text was sent, but no field on the screen shows it.",
+                "Look with inspect_screen before typing again. Pass readBack false where a field "
+                "cannot be read, or leaves the screen once it is filled.",
+            )
+        holds = f"{len(expected.value)} characters" if expected.secure else quoted(expected.value)
+        raise NotYetError(
+            Code.ASSERTION_FAILED,
+            f"The text was sent, but the field holds {holds}.",
+            "The field may filter or limit its input. Type again with clear true.",
+        )
+
+    try:
+        # Even unasked, a look gives the app time to take a paste before the clipboard goes back.
+        return await watch(operator, _READ_BACK_S if step.read_back else 0.3, judge)
+    except PodiumError as error:
+        if not step.read_back:
+            return None
+        if error.code in (Code.UNVERIFIABLE, Code.ASSERTION_FAILED):
+            raise
+        raise outcome_unknown(error.message) from error
+
+
+async def _submit(operator: Operator) -> None:
+    try:
+        await operator.write(operator.driver.keys, lambda b: b.press("enter"))
+    except PodiumError as error:
+        # Repeating the whole call would type the text twice.
+        raise outcome_unknown(f"The text was typed, but Enter failed: {error.message}") from error

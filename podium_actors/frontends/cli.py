@@ -1,0 +1,89 @@
+"""The `podium-actors` command."""
+
+import argparse
+import asyncio
+import gc
+import logging
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from podium_actors.errors import PodiumError
+from podium_actors.settings import Settings
+from podium_actors.version import __version__
+
+MAX_SANDBOX_PHONES = 512
+EXIT_CONFIGURATION = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    # Each command imports only its own front end: a client allows 10 s for start-up.
+    try:
+        if args.command == "demo":
+            from podium_actors.frontends.demo import run_demo  # noqa: PLC0415
+
+            return asyncio.run(run_demo())
+        if args.sandbox:
+            from podium_actors.frontends.sandboxed import sandbox_environment  # noqa: PLC0415
+
+            with sandbox_environment(args.sandbox) as (_, environ):
+                return _serve(environ)
+        return _serve(os.environ)
+    except PodiumError as error:
+        sys.stderr.write(f"podium-actors: {error.message} {error.remediation}\n")
+        return EXIT_CONFIGURATION
+    except KeyboardInterrupt:
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="podium-actors",
+        description="Drives mobile apps on many devices at once. With no command it is an MCP "
+        "server on stdin and stdout.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    parser.add_argument(
+        "--sandbox",
+        type=_phone_count,
+        metavar="N",
+        help="serve N stand-in phones in place of the real ones",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    commands.add_parser("demo", help="log in on 8 stand-in phones at once, one of which hangs")
+    return parser
+
+
+def _phone_count(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MAX_SANDBOX_PHONES):
+        raise argparse.ArgumentTypeError(f"give a number from 1 to {MAX_SANDBOX_PHONES}")
+    return int(text)
+
+
+def _serve(environ: Mapping[str, str]) -> int:
+    settings = Settings.load(environ)
+    logging.basicConfig(format="podium-actors %(levelname)s %(name)s: %(message)s")
+    # Only our own log: the SDK's debug lines hold whole messages, typed passwords included.
+    logging.getLogger("podium_actors").setLevel(settings.log_level.upper())
+    _allow_many_sockets()
+    # What the imports allocate lives for ever, so collecting it is wasted time, now and later.
+    gc.disable()
+    from podium_actors.frontends.stdio import serve  # noqa: PLC0415
+
+    gc.freeze()
+    gc.enable()
+    asyncio.run(serve(settings))
+    return 0
+
+
+def _allow_many_sockets() -> None:
+    """Each device takes a few descriptors, and macOS starts a program with 256."""
+    if sys.platform != "win32":
+        import resource  # noqa: PLC0415 - not on Windows
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 10_240)
+        with suppress(OSError, ValueError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

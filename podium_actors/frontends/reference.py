@@ -1,0 +1,72 @@
+"""Prints docs/tools.md from the tools' own declarations (`make docs`)."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+
+from podium_actors.settings import Settings
+from podium_actors.tools.catalogue import TOOLSETS
+from podium_actors.tools.declaration import Effect, Tool
+from podium_actors.tools.schema import input_schema
+
+_EFFECTS = {
+    Effect.READS: "Read-only.",
+    Effect.SETS: "Not destructive.",
+    Effect.ACTS: "May destroy.",
+}
+_BOUNDS = {"minimum": "from", "maximum": "to", "minItems": "from", "maxItems": "to"}
+_HEAD = """# Tools
+
+Generated from the tools' declarations by `make docs`. [Using the tools](usage.md) explains
+selectors, waits, errors and limits. Required arguments are in bold. A result also has `status`;
+keys that hold nothing are left out.
+"""
+
+
+def render() -> str:
+    lines = [_HEAD]
+    for toolset in TOOLSETS:
+        lines += [f"## Toolset `{toolset.name}`", ""]
+        for tool in toolset.tools:
+            lines += _tool(tool)
+    lines += ["## Settings", "", "| Variable | Default | Effect |", "|---|---|---|"]
+    for field in Settings.model_fields.values():
+        if field.description:
+            default = field.default if field.default and not field.default_factory else ""
+            lines.append(f"| `{field.alias}` | {default} | {field.description} |")
+    return "\n".join(lines) + "\n"
+
+
+def _tool(tool: Tool) -> Iterator[str]:
+    yield from (f"### `{tool.name}`", "", f"{tool.description} {_EFFECTS[tool.effect]}", "")
+    if rows := list(_rows(input_schema(tool.arguments))):
+        yield from ("| Argument | Type | Default | Notes |", "|---|---|---|---|", *rows, "")
+    yield from (f"Returns {_keys(tool.result)}.", "")
+
+
+def _rows(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    required = schema.get("required", ())
+    for name, field in sorted(schema["properties"].items(), key=lambda kv: kv[0] not in required):
+        label = f"**`{prefix}{name}`**" if name in required else f"`{prefix}{name}`"
+        kind = field.get("type", "any")
+        kind = ", ".join(f"`{v}`" for v in field.get("enum", ())) or (
+            kind if isinstance(kind, str) else " or ".join(kind)
+        )
+        bounds = " ".join(f"{word} {field[key]}" for key, word in _BOUNDS.items() if key in field)
+        default = json.dumps(field["default"]) if "default" in field else ""
+        notes = "; ".join(filter(None, [field.get("description"), bounds])).replace("|", "\\|")
+        yield f"| {label} | {kind} | {default} | {notes} |"
+        inner, mark = (field["items"], "[].") if "items" in field else (field, ".")
+        if "properties" in inner:
+            yield from _rows(inner, f"{prefix}{name}{mark}")
+
+
+def _keys(result: type[BaseModel]) -> str:
+    return ", ".join(f"`{f.alias}`" for name, f in result.model_fields.items() if name != "status")
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(render().encode())

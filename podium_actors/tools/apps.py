@@ -1,0 +1,149 @@
+"""Installing, starting and stopping apps, and opening links."""
+
+import re
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile
+from podium_actors.devices.capabilities import AppManaging
+from podium_actors.runtime.files import user_path
+from podium_actors.tools.context import Context
+from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
+
+MAX_URL = 8_000
+_MAX_OUTPUT = 1_000
+tools = Toolset("apps")
+
+
+class OnApp(OnDevice):
+    bundle_id: str = Field(min_length=1, max_length=255)
+
+
+class Managed(Done):
+    udid: str
+    stdout: str
+
+
+class AppDone(Managed):
+    bundle_id: str
+
+
+async def _manage(
+    udid: str, ctx: Context, work: Callable[[AppManaging], Awaitable[str]], *, slow: bool = False
+) -> str:
+    async with ctx.operate(udid) as operator:
+        served = await operator.write(operator.driver.apps, work, abortable=slow)
+    return served.value[:_MAX_OUTPUT]
+
+
+class Install(OnDevice):
+    path: InputFile = Field(min_length=1)
+    timeout_ms: int | None = Field(None, ge=100, le=MAX_TIMEOUT_MS)
+
+    def time_limit_s(self, default_s: float) -> float:
+        return self.timeout_ms / 1000 if self.timeout_ms else default_s
+
+
+class Installed(Managed):
+    path: str
+
+
+@tools.tool(Effect.ACTS)
+async def app_install(args: Install, ctx: Context) -> Installed:
+    """Installs or replaces an app from a file on this machine. Its data is kept."""
+    path = user_path(args.path)
+    stdout = await _manage(args.udid, ctx, lambda b: b.install(path), slow=True)
+    return Installed(udid=args.udid, path=args.path, stdout=stdout)
+
+
+@tools.tool(Effect.SETS)
+async def app_launch(args: OnApp, ctx: Context) -> AppDone:
+    """Starts an app, or brings it to the front if it runs."""
+    stdout = await _manage(args.udid, ctx, lambda b: b.launch(args.bundle_id))
+    return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=stdout)
+
+
+@tools.tool(Effect.ACTS)
+async def app_terminate(args: OnApp, ctx: Context) -> AppDone:
+    """Stops an app."""
+    stdout = await _manage(args.udid, ctx, lambda b: b.terminate(args.bundle_id))
+    return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=stdout)
+
+
+@tools.tool(Effect.ACTS)
+async def app_uninstall(args: OnApp, ctx: Context) -> AppDone:
+    """Removes an app with its data."""
+    stdout = await _manage(args.udid, ctx, lambda b: b.uninstall(args.bundle_id))
+    return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=stdout)
+
+
+class ListApps(OnDevice):
+    cursor: str | None = None
+
+
+class AppList(Result):
+    count: int
+    total: int
+    apps: list[dict[str, Any]]
+    next_cursor: str | None
+    next: list[str] | None
+
+
+@tools.tool(Effect.READS)
+async def app_list(args: ListApps, ctx: Context) -> AppList:
+    """Lists the installed apps, the user's first."""
+    subject = f"apps of {args.udid}"
+    if args.cursor:
+        page = ctx.services.pages.follow(subject, args.cursor)
+    else:
+        observer = await ctx.observe(args.udid)
+        apps = (await observer.read(observer.driver.apps, lambda b: b.list_apps(), "apps")).value
+        entries = [{"bundleId": a.bundle_id, "name": a.name, "type": a.type} for a in apps]
+        page = ctx.services.pages.first(subject, sorted(entries, key=lambda e: e["type"] != "User"))
+    return AppList(
+        count=len(page.items),
+        total=page.total,
+        apps=list(page.items),
+        next_cursor=page.next_cursor,
+        next=page.hints,
+    )
+
+
+class StateOfApp(Result):
+    udid: str
+    bundle_id: str
+    installed: bool
+    running: bool
+
+
+@tools.tool(Effect.READS)
+async def app_state(args: OnApp, ctx: Context) -> StateOfApp:
+    """Whether an app is installed, and whether it runs."""
+    observer = await ctx.observe(args.udid)
+    state = (await observer.read(observer.driver.apps, lambda b: b.app_state(args.bundle_id))).value
+    return StateOfApp(
+        udid=args.udid, bundle_id=args.bundle_id, installed=state.installed, running=state.running
+    )
+
+
+def _absolute_url(url: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:[^\0-\x1f]*", url):
+        raise ValueError("must be a URL with a scheme, such as https://example.com or myapp://home")
+    return url
+
+
+class OpenUrl(OnDevice):
+    url: Annotated[str, Field(max_length=MAX_URL), AfterValidator(_absolute_url)]
+
+
+class Opened(Managed):
+    url: str
+
+
+@tools.tool(Effect.ACTS)
+async def open_url(args: OpenUrl, ctx: Context) -> Opened:
+    """Opens a URL or deep link. Pass it as it is, with no escaping."""
+    stdout = await _manage(args.udid, ctx, lambda b: b.open_url(args.url))
+    return Opened(udid=args.udid, url=args.url, stdout=stdout)

@@ -1,0 +1,80 @@
+"""The actor under which every call runs, each in a task of its own."""
+
+import itertools
+from collections.abc import Awaitable, Callable
+from typing import Any, ClassVar, Generic
+
+import msgspec
+
+from podium_actors.errors import Code, PodiumError, UndeliveredError
+from podium_actors.runtime.actor import Actor
+from podium_actors.runtime.deadline import now
+from podium_actors.runtime.mailbox import Message, R, Reply
+
+MAX_CALLS = 2048
+
+_numbers = itertools.count(1)
+
+
+class CallInfo(msgspec.Struct, frozen=True):
+    number: int
+    tool: str
+    udid: str | None
+    began: float
+
+    @classmethod
+    def begin(cls, tool: str, udid: str | None) -> "CallInfo":
+        return cls(next(_numbers), tool, udid, now())
+
+    def __str__(self) -> str:
+        return f"{self.tool} (call {self.number})"
+
+
+class Run(Message[R], Generic[R], frozen=True):
+    call: CallInfo
+    work: Callable[[], Awaitable[R]]
+
+
+class ListCalls(Message[list[CallInfo]], frozen=True):
+    urgent: ClassVar[bool] = True
+
+
+class Cancel(Message[None], frozen=True):
+    urgent: ClassVar[bool] = True
+    call: CallInfo
+
+
+class CallsActor(Actor):
+    """A task of ours is cancelled exactly once, so its `finally` blocks can await."""
+
+    mailbox_capacity = MAX_CALLS
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._running: dict[CallInfo, Reply] = {}
+
+    async def receive(self, message: Message[Any], reply: Reply) -> None:
+        match message:
+            case Run(call, work):
+                # The server's own tools must get in: they are how an overload is seen and ended.
+                if len(self._running) >= MAX_CALLS and not call.tool.startswith("server_"):
+                    raise UndeliveredError(
+                        Code.BUSY,
+                        f"{MAX_CALLS} calls are running already.",
+                        "Wait for some to end, or cancel them with server_cleanup.",
+                    )
+                self._running[call] = reply
+                reply.future.add_done_callback(lambda _: self._running.pop(call))
+                self.answer_from_task(reply, work)
+            case ListCalls():
+                reply.set(list(self._running))
+            case Cancel(call):
+                if running := self._running.get(call):
+                    running.fail(
+                        PodiumError(
+                            Code.CANCELLED,
+                            f"{call} was cancelled. Its earlier steps may have happened.",
+                            "Look at the device (inspect_screen) before you repeat it.",
+                        )
+                    )
+                reply.set()

@@ -1,0 +1,83 @@
+"""What a tool is. The MCP listing and the reference are generated from this."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from enum import Enum
+from typing import Any, TypeVar, get_type_hints
+
+from pydantic import Field
+
+from podium_actors.automation.steps import Timed
+from podium_actors.formats.images import Picture
+from podium_actors.models import Output
+from podium_actors.tools.context import Context
+
+
+class Effect(Enum):
+    """A tool's worst action, as MCP's annotations. Clients approve tools by name."""
+
+    READS = (("readOnlyHint", True),)
+    SETS = (("destructiveHint", False), ("idempotentHint", True))
+    # A tap can pay or delete, whatever it was meant to do.
+    ACTS = (("destructiveHint", True),)
+
+    @property
+    def annotations(self) -> dict[str, bool]:
+        return dict(self.value)
+
+
+class Arguments(Timed):
+    def later_steps_s(self, default_s: float) -> float:  # noqa: ARG002 - for subclasses
+        """The time beyond `time_limit_s`, where later steps have deadlines of their own."""
+        return 0.0
+
+
+class OnDevice(Arguments):
+    udid: str = Field(min_length=1)
+
+
+class Result(Output):
+    status: str = "ok"
+
+    def picture(self) -> Picture | None:
+        """An image to show to the caller beside the JSON."""
+        return None
+
+
+class Done(Result):
+    ok: bool = True
+
+
+A = TypeVar("A", bound=Arguments)
+Handler = Callable[[A, Context], Awaitable[Result]]
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    toolset: str
+    effect: Effect
+    arguments: type[Arguments]
+    result: type[Result]
+    handler: Handler[Any]
+
+
+class Toolset:
+    """A group of tools. A handler gives its name, docstring and annotations to its tool."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.tools: list[Tool] = []
+
+    def tool(self, effect: Effect) -> Callable[[Handler[A]], Handler[A]]:
+        def declare(handler: Handler[A]) -> Handler[A]:
+            arguments, _, result = get_type_hints(handler).values()
+            description = " ".join((inspect.getdoc(handler) or "").split())
+            self.tools.append(
+                Tool(handler.__name__, description, self.name, effect, arguments, result, handler)
+            )
+            return handler
+
+        return declare

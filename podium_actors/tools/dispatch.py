@@ -1,0 +1,87 @@
+"""The one way into a tool: validation, deadline, supervision, and the shape of the answer."""
+
+import difflib
+import logging
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from podium_actors.devices.sources import Progress
+from podium_actors.errors import Code, PodiumError
+from podium_actors.formats.images import Picture
+from podium_actors.runtime.deadline import Deadline
+from podium_actors.tools.calls import CallInfo, Run
+from podium_actors.tools.catalogue import TOOLS
+from podium_actors.tools.context import Context, Services
+from podium_actors.tools.declaration import OnDevice, Result, Tool
+from podium_actors.tools.validation import validate
+from podium_actors.ui.text import quoted
+
+# The waits inside a call end first, because they can say what they were waiting for.
+_BACKSTOP_S = 1.5
+logger = logging.getLogger(__name__)
+
+
+def _unheard(_: str) -> None:
+    pass
+
+
+class Call(msgspec.Struct, frozen=True):
+    tool: str
+    arguments: Mapping[str, Any]
+    progress: Progress = _unheard
+
+
+class Answer(msgspec.Struct, frozen=True):
+    payload: Mapping[str, Any]
+    is_error: bool = False
+    picture: Picture | None = None
+
+
+async def dispatch(call: Call, services: Services) -> Answer:
+    """Never raises: every failure is an answer."""
+    try:
+        result = await _run(_tool(call.tool), call, services)
+    except PodiumError as error:
+        return Answer(error.envelope(), is_error=True)
+    return Answer(result.as_json(), picture=result.picture())
+
+
+def _tool(name: str) -> Tool:
+    if tool := TOOLS.get(name):
+        return tool
+    close = difflib.get_close_matches(name[:60], TOOLS, n=1)
+    raise PodiumError(
+        Code.UNKNOWN_TOOL,
+        f"There is no tool {quoted(name)}.",
+        f"Did you mean {close[0]}?" if close else "Take a name from tools/list.",
+    )
+
+
+async def _run(tool: Tool, call: Call, services: Services) -> Result:
+    settings, given = services.host.settings, call.arguments
+    if settings.default_udid and issubclass(tool.arguments, OnDevice) and not given.get("udid"):
+        given = {**given, "udid": settings.default_udid}
+    arguments = validate(tool, given)
+    info = CallInfo.begin(tool.name, getattr(arguments, "udid", None))
+    default_s = settings.timeout_ms / 1000
+    deadline = Deadline.after(arguments.time_limit_s(default_s))
+    context = Context(services, str(info), deadline, call.progress)
+
+    async def work() -> Result:
+        try:
+            return await tool.handler(arguments, context)
+        except PodiumError:
+            raise
+        except Exception as error:
+            # The arguments and the error's text stay out of the result: either may hold a secret.
+            logger.exception("%s failed", info)
+            raise PodiumError(
+                Code.INTERNAL,
+                f"{tool.name} failed with {type(error).__name__}, which is a bug in podium-actors.",
+                "Report it with the server's stderr. Look at the device before you repeat it.",
+            ) from error
+
+    backstop = deadline.plus(arguments.later_steps_s(default_s) + _BACKSTOP_S)
+    return await services.calls.ask(Run(info, work), backstop)

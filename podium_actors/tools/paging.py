@@ -1,0 +1,69 @@
+"""Long lists in pages that every client can hold."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from podium_actors.errors import invalid
+
+PAGE_BYTES = 9_400  # with the result's other keys, below the 10 KB at which some clients cut
+PAGE_ITEMS = 240
+KEPT_LISTS = 64
+
+
+class Page(msgspec.Struct, frozen=True):
+    items: Sequence[Any]
+    total: int
+    about: dict[str, Any]  # what every page of the list repeats
+    next_cursor: str | None
+
+    @property
+    def hints(self) -> list[str] | None:
+        return (
+            ["More remain: call again with cursor set to nextCursor."] if self.next_cursor else None
+        )
+
+
+def _json_size(item: object) -> int:
+    return len(msgspec.json.encode(item)) + 1
+
+
+class Pages:
+    """Keeps recent long lists, so that later pages come from the same read as the first."""
+
+    def __init__(self) -> None:
+        self._lists: dict[str, tuple[str, Sequence[Any], dict[str, Any]]] = {}
+
+    def first(
+        self, subject: str, items: Sequence[Any], *, at_least: int = 1, **about: object
+    ) -> Page:
+        end = max(_page_end(items, 0), at_least)
+        if end >= len(items):
+            return Page(items, len(items), about, None)
+        token = secrets.token_hex(3)
+        self._lists[token] = (subject, items, about)
+        if len(self._lists) > KEPT_LISTS:
+            del self._lists[next(iter(self._lists))]
+        return Page(items[:end], len(items), about, f"{token}-{end}")
+
+    def follow(self, subject: str, cursor: str) -> Page:
+        token, _, offset = cursor.partition("-")
+        kept_for, items, about = self._lists.get(token, ("", (), {}))
+        if kept_for != subject or not offset.isdecimal() or len(offset) > 9:
+            raise invalid("That cursor is unknown or has expired.", "Call again without a cursor.")
+        start = int(offset)
+        end = _page_end(items, start)
+        return Page(
+            items[start:end], len(items), about, f"{token}-{end}" if end < len(items) else None
+        )
+
+
+def _page_end(items: Sequence[Any], start: int) -> int:
+    used = 0
+    for end in range(start, min(len(items), start + PAGE_ITEMS)):
+        used += _json_size(items[end])
+        if used > PAGE_BYTES:
+            return max(end, start + 1)
+    return min(len(items), start + PAGE_ITEMS)

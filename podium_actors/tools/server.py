@@ -1,0 +1,144 @@
+"""Looking into the server, and getting it unstuck."""
+
+import asyncio
+import os
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from podium_actors.devices.actor import turn_lost
+from podium_actors.errors import Code, PodiumError
+from podium_actors.runtime.deadline import now
+from podium_actors.runtime.ledger import Entry
+from podium_actors.runtime.supervision import Handle
+from podium_actors.runtime.threads import offload
+from podium_actors.tools.calls import CallInfo, Cancel, ListCalls
+from podium_actors.tools.context import Context
+from podium_actors.tools.declaration import Arguments, Done, Effect, Result, Toolset
+from podium_actors.version import __version__
+
+_CALLS_SHOWN = 50
+tools = Toolset("server")
+
+
+class StatusOf(Arguments):
+    udid: str | None = None
+    cursor: str | None = None
+
+
+class Status(Result):
+    version: str = __version__
+    pid: int
+    processes: dict[str, int]
+    orphans: list[dict[str, Any]]
+    call_count: int
+    calls: list[dict[str, Any]]
+    actors: list[dict[str, Any]]
+    next_cursor: str | None
+    next: list[str] | None
+
+
+@tools.tool(Effect.READS)
+async def server_status(args: StatusOf, ctx: Context) -> Status:
+    """Shows running calls, each actor with its turn, queue and restarts, and orphan processes."""
+    pages, processes = ctx.services.pages, ctx.host.processes
+    if args.cursor:
+        page = pages.follow("actors", args.cursor)
+    else:
+        tops = _device_handles(ctx, args.udid) if args.udid else [ctx.services.root]
+        page = pages.first("actors", [_actor(h) for top in tops for h in top.walk() if h.path])
+    calls = await _other_calls(ctx, args.udid)
+    return Status(
+        pid=os.getpid(),
+        processes={"running": processes.running, "started": processes.started},
+        orphans=[_process(entry) for entry in await offload(processes.ledger.orphans)],
+        call_count=len(calls),
+        calls=[] if args.cursor else [_call(call) for call in calls[:_CALLS_SHOWN]],
+        actors=list(page.items),
+        next_cursor=page.next_cursor,
+        next=page.hints,
+    )
+
+
+class Cleanup(Arguments):
+    action: Literal["orphans", "cancel", "restart", "all"] = "orphans"
+    udid: str | None = None
+    call_id: int | None = None
+
+    @model_validator(mode="after")
+    def _names_what_to_cancel(self) -> Self:
+        if self.action == "cancel" and self.udid is None and self.call_id is None:
+            raise ValueError("cancel needs callId or udid")
+        if self.action != "cancel" and self.call_id is not None:
+            raise ValueError("callId goes with action cancel")
+        return self
+
+
+class Cleaned(Done):
+    cancelled: list[dict[str, Any]]
+    restarted: list[str]
+    reaped: list[dict[str, Any]]
+
+
+@tools.tool(Effect.ACTS)
+async def server_cleanup(args: Cleanup, ctx: Context) -> Cleaned:
+    """Gets the server unstuck, for one udid or for every device.
+
+    cancel ends calls (or one callId); restart revokes the turn and resets the links; orphans ends
+    processes left by dead servers; all does the three.
+    """
+    doomed: list[CallInfo] = []
+    handles: list[Handle] = []
+    reaped: list[Entry] = []
+    if args.action in ("cancel", "all"):
+        doomed = [c for c in await _other_calls(ctx, args.udid) if args.call_id in (None, c.number)]
+        if args.call_id is not None and not doomed:
+            raise PodiumError(
+                Code.NOT_FOUND, f"Call {args.call_id} is not running.", "See server_status."
+            )
+        for call in doomed:
+            await ctx.services.calls.ask(Cancel(call), ctx.deadline)
+    if args.action in ("restart", "all"):
+        if args.udid:
+            handles = [(await ctx.observe(args.udid)).device.handle]
+        else:
+            handles = _device_handles(ctx, None)
+        await asyncio.gather(*(handle.restart(turn_lost(handle.path)) for handle in handles))
+    if args.action in ("orphans", "all"):
+        reaped = await offload(ctx.host.processes.ledger.reap)
+    return Cleaned(
+        cancelled=[_call(call) for call in doomed[:_CALLS_SHOWN]],
+        restarted=[handle.path for handle in handles],
+        reaped=[_process(entry) for entry in reaped],
+    )
+
+
+def _device_handles(ctx: Context, udid: str | None) -> list[Handle]:
+    directory = ctx.services.directory
+    return [d.handle for d in directory.in_use if udid is None or d.id == directory.bare(udid)]
+
+
+async def _other_calls(ctx: Context, udid: str | None) -> list[CallInfo]:
+    bare = ctx.services.directory.bare
+    return [
+        call
+        for call in await ctx.services.calls.ask(ListCalls(), ctx.deadline)
+        if str(call) != ctx.call_name and (udid is None or bare(call.udid or "") == bare(udid))
+    ]
+
+
+def _call(call: CallInfo) -> dict[str, object]:
+    device = {"udid": call.udid} if call.udid else {}
+    age_ms = round((now() - call.began) * 1000)
+    return {"callId": call.number, "tool": call.tool, **device, "ageMs": age_ms}
+
+
+def _actor(handle: Handle) -> dict[str, object]:
+    failure = handle.last_failure.message if handle.last_failure else None
+    counters = {"mailbox": handle.load, "restarts": handle.restarts, "lastFailure": failure}
+    notable = {key: value for key, value in counters.items() if value}
+    return {"path": handle.path, "state": handle.state, **notable, **handle.details()}
+
+
+def _process(entry: Entry) -> dict[str, object]:
+    return {"pid": entry.child.pid, "program": entry.program}

@@ -1,0 +1,50 @@
+from contextlib import AsyncExitStack
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from podium_actors.sandbox import Sandbox
+from tests.harness import environment, in_process
+
+# Seeded, so that a failure is the same on every machine.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox(android=1) as running:
+        yield running
+
+
+@pytest.fixture
+def env(sandbox, tmp_path):
+    return environment(sandbox.env, tmp_path / "state")
+
+
+@pytest.fixture
+async def serve(env):
+    """Starts a server in this process; keywords are environment variables."""
+    async with AsyncExitStack() as stack:
+        yield lambda **changes: stack.enter_async_context(in_process({**env, **changes}))
+
+
+@pytest.fixture
+async def server(serve):
+    return await serve()
+
+
+@pytest.fixture
+def android(server, sandbox):
+    """One Android phone on the tuned path, showing the app's home screen."""
+    sandbox.android[0].show("home")
+    return server.on(sandbox.android[0])
+
+
+@pytest.fixture
+async def stock(serve, sandbox):
+    """The same, with the resident UI server switched off."""
+    sandbox.android[0].show("home")
+    return (await serve(PODIUM_DISABLE_UI_SERVER="1")).on(sandbox.android[0])
