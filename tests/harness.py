@@ -115,7 +115,9 @@ class OverStdio(Caller):
         self.send({"jsonrpc": "2.0", "method": method, "params": params or {}})
 
     async def call(self, tool, /, **arguments):
-        result = (await self.request("tools/call", {"name": tool, "arguments": arguments}))["result"]
+        result = (await self.request("tools/call", {"name": tool, "arguments": arguments}))[
+            "result"
+        ]
         payload = json.loads(result["content"][0]["text"])
         assert result.get("structuredContent", payload) == payload
         return payload, result.get("isError", False)

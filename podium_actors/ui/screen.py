@@ -97,6 +97,7 @@ class Screen(msgspec.Struct, frozen=True, kw_only=True):
     layers: list[Layer]  # from the bottom up
     bounds: Rect
     backend: str = ""
+    name: str = ""  # what the app calls this screen, where the tree tells
     knows_focus: bool = True  # some backends do not say which field takes the keys
 
     def ancestors(self, element: Element) -> Iterator[Element]:
