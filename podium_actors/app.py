@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from podium_actors.devices.android.source import AndroidSource
 from podium_actors.devices.directory import Directory
+from podium_actors.devices.ios.source import IosSource
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import PERMANENT, Handle
 from podium_actors.runtime.threads import offload
@@ -25,7 +26,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
     root = Handle("", policy=PERMANENT)
     calls = root.child("calls", CallsActor, PERMANENT)
     discovery = root.child("directory", policy=PERMANENT)
-    directory = Directory(host, root, [AndroidSource(host, discovery)])
+    directory = Directory(host, root, [IosSource(host), AndroidSource(host, discovery)])
     for handle in (root, calls, discovery):
         handle.start()
     housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))

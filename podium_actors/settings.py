@@ -1,20 +1,34 @@
 """Everything that the environment configures, read once."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, Self
 
 import platformdirs
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from podium_actors.errors import invalid
 
 _PREFIX = "PODIUM_"
+_WDA_URL = re.compile(r"https?://[^\s/?#]+(/[^\s?#]*)?")
+_TIMEOUT_WITH_MAESTRO_MS = 180_000  # typing into a field takes five runs of 10 to 15 s
 
 
 def _variable(field: str) -> str:
     return _PREFIX + field.upper()
+
+
+def _wda_url(text: str) -> str:
+    if not _WDA_URL.fullmatch(text):
+        raise ValueError("a URL such as http://127.0.0.1:8100 is needed")
+    return text.rstrip("/")
+
+
+def wda_server(url: str) -> str:
+    """What two URLs of the same WebDriverAgent have in common."""
+    return url.partition("/session/")[0].lower().replace("//localhost", "//127.0.0.1")
 
 
 class Settings(BaseModel):
@@ -23,10 +37,36 @@ class Settings(BaseModel):
     model_config = ConfigDict(frozen=True, alias_generator=_variable)
 
     timeout_ms: int = Field(
-        45_000, ge=100, description="Deadline of a call that has no `timeoutMs` of its own."
+        45_000,
+        ge=100,
+        description="Deadline of a call that has no `timeoutMs` of its own. Where Maestro is "
+        f"forced, the default is {_TIMEOUT_WITH_MAESTRO_MS}.",
     )
     disable_ui_server: bool = Field(
         default=False, description="`1` never starts Android's resident UI server."
+    )
+    disable_native: str | None = Field(
+        None, description="Any value sends every read of the screen and gesture through Maestro."
+    )
+    wda_url: str | None = Field(
+        None, description="A running WebDriverAgent for the one iPhone, with or without a session."
+    )
+    wda_urls: Mapping[str, str] = Field(
+        default_factory=dict,
+        description="`UDID=URL,UDID=URL`: a running WebDriverAgent for each of those devices.",
+    )
+    wda_project: Path | None = Field(
+        None, description="Your checkout of WebDriverAgent. Default: the one that Appium installed."
+    )
+    wda_team: str | None = Field(
+        None,
+        pattern="^[A-Z0-9]{10}$",
+        description="The team that signs WebDriverAgent for iPhones. Default: the keychain's "
+        "only one.",
+    )
+    mobilecli: str | None = Field(None, description="The path of the mobilecli program.")
+    maestro_bin: str | None = Field(
+        None, description="The path of the Maestro program. Default: `MAESTRO_BIN`, then `PATH`."
     )
     idle_ms: int = Field(
         120_000, ge=100, description="An unused UI server or driver is stopped after this long."
@@ -44,10 +84,28 @@ class Settings(BaseModel):
     )
     environ: Mapping[str, str] = Field(alias="environ", repr=False)
 
+    @field_validator("wda_url")
+    @classmethod
+    def _one_url(cls, text: str) -> str:
+        return _wda_url(text)
+
+    @field_validator("wda_urls", mode="before")
+    @classmethod
+    def _url_for_each_device(cls, text: str) -> dict[str, str]:
+        pairs = [entry.partition("=") for entry in text.split(",") if entry.strip()]
+        if not all(udid.strip() and equals for udid, equals, _ in pairs):
+            raise ValueError("the form is UDID=URL,UDID=URL")
+        urls = {udid.strip(): _wda_url(url.strip()) for udid, _, url in pairs}
+        if len(set(map(wda_server, urls.values()))) < len(pairs):
+            raise ValueError("each device comes once, and one WebDriverAgent serves one device")
+        return urls
+
     @classmethod
     def load(cls, environ: Mapping[str, str] | None = None) -> Self:
         environ = dict(os.environ if environ is None else environ)
         ours = {k: v.strip() for k, v in environ.items() if k.startswith(_PREFIX) and v.strip()}
+        if "PODIUM_DISABLE_NATIVE" in ours:
+            ours.setdefault("PODIUM_TIMEOUT_MS", str(_TIMEOUT_WITH_MAESTRO_MS))
         try:
             return cls.model_validate({**ours, "environ": environ})
         except ValidationError as error:

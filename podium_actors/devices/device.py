@@ -4,15 +4,16 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from typing import Generic, Self, TypeVar
+from typing import Generic, Protocol, Self, TypeVar, runtime_checkable
 
 import msgspec
 
 from podium_actors.devices.actor import Acquire, Attempt, Claim, Read, Release, Turn, Write
 from podium_actors.devices.capabilities import Backend, Backends, Driver, Metrics
-from podium_actors.devices.sources import DeviceInfo
+from podium_actors.devices.sources import DeviceGoneError, DeviceInfo
 from podium_actors.errors import Code, PodiumError, UndeliveredError, outcome_unknown
 from podium_actors.runtime.deadline import Deadline, now
+from podium_actors.runtime.programs import NotInstalledError
 from podium_actors.runtime.supervision import Handle
 from podium_actors.ui.geometry import Rect
 from podium_actors.ui.screen import Screen
@@ -24,6 +25,20 @@ T = TypeVar("T")
 _TRIES = 3
 _RETRY_PAUSE_S = 0.05
 _ABOUT_THE_DEVICE = (Code.DEVICE_NOT_FOUND, Code.TURN_LOST, Code.CANCELLED, Code.TIMEOUT)
+_OUT_OF_REACH = (Code.DEVICE_UNAVAILABLE, Code.LINK_LOST, Code.BUSY)
+
+
+class Intruder:
+    """A backend that is slow and throws the others off the device.
+
+    It is for what they cannot do, not for a device that they cannot reach.
+    """
+
+
+@runtime_checkable
+class Explaining(Protocol):
+    def holdup(self) -> PodiumError | None:
+        """What a call that has just run out of time was waiting for, if this backend knows."""
 
 
 class Served(msgspec.Struct, Generic[T], frozen=True):
@@ -39,6 +54,20 @@ class Device:
         self.driver = driver
         self.stillness = Stillness()
         self.last_bounds: Rect | None = None
+        self._intrusion = asyncio.Lock()
+
+    @asynccontextmanager
+    async def cleared(self) -> AsyncIterator[None]:
+        """Leaves the screen to another program: ours are suspended, and not started meanwhile."""
+        async with self._intrusion:
+            await asyncio.gather(*(link.suspend() for link in self.driver.ui_links))
+            yield
+
+    async def make_ready(self, backend: Backend) -> None:
+        if self._intrusion.locked() and backend in self.driver.screen.in_order:
+            async with self._intrusion:
+                pass
+        await backend.ready()
 
     @asynccontextmanager
     async def operate(self, holder: str, deadline: Deadline) -> AsyncIterator["Operator"]:
@@ -92,7 +121,10 @@ class Observer:
 
         # Whoever is about to act reads afresh, never from a trip that someone else began.
         read = Read(with_retries, key, may_join=not isinstance(self, Operator))
-        return await self.device.handle.ask(read, self.deadline)
+        try:
+            return await self.device.handle.ask(read, self.deadline)
+        except PodiumError as error:
+            raise _explained(error, backends) from None
 
     async def screen(self) -> Screen:
         screen = (await self.read(self.driver.screen, lambda b: b.read_screen(), "screen")).value
@@ -134,7 +166,16 @@ class Operator(Observer):
         except PodiumError as error:
             if attempt.delivering:
                 raise outcome_unknown(error.message) from error
-            raise
+            raise _explained(error, backends) from None
+
+
+def _explained(error: PodiumError, backends: Backends[Backend]) -> PodiumError:
+    if error.code is not Code.TIMEOUT:
+        return error
+    for backend in backends.in_order:
+        if isinstance(backend, Explaining) and (holdup := backend.holdup()):
+            return holdup
+    return error
 
 
 async def _first_that_can(
@@ -142,22 +183,35 @@ async def _first_that_can(
 ) -> Served[T]:
     """Moves on to the next backend only when the one before provably delivered nothing."""
     refusals: list[PodiumError] = []
+    absent: list[PodiumError] = []
     for backend in backends.in_order:
+        if isinstance(backend, Intruder) and refusals and refusals[-1].code in _OUT_OF_REACH:
+            continue
         for tries_left in reversed(range(_TRIES)):
             try:
-                await backend.ready()
+                await device.make_ready(backend)
                 attempt.delivering = True
                 return Served(await work(backend), backend.name)
+            except NotInstalledError as error:
+                attempt.delivering = False
+                absent.append(error)
+                break
             except UndeliveredError as error:
                 attempt.delivering = False
-                if error.code in _ABOUT_THE_DEVICE:
+                if error.code in _ABOUT_THE_DEVICE or isinstance(error, DeviceGoneError):
                     raise
                 if error.code is not Code.LINK_LOST or not tries_left:  # else its link restarts
                     refusals.append(error)
                     break
-    if not refusals:
-        raise UndeliveredError(Code.UNSUPPORTED, f"{device.id} cannot do that.", backends.lacking)
-    raise _combined(refusals)
+    if refusals:
+        raise _combined(refusals)
+    if absent:
+        raise UndeliveredError(
+            Code.TOOLCHAIN_MISSING,
+            " ".join(dict.fromkeys(error.message for error in absent)),
+            f"{absent[0].remediation} podium_health lists the other ways.",
+        )
+    raise UndeliveredError(Code.UNSUPPORTED, f"{device.id} cannot do that.", backends.lacking)
 
 
 def _combined(refusals: list[PodiumError]) -> UndeliveredError:

@@ -5,9 +5,11 @@ import hashlib
 from collections.abc import Awaitable, Sequence
 from typing import TypeVar
 
+from podium_actors.bridges.maestro import Maestro
 from podium_actors.devices.actor import DeviceActor, turn_lost
 from podium_actors.devices.device import Device
-from podium_actors.devices.sources import Booted, DeviceInfo, DeviceLost, Progress, Source
+from podium_actors.devices.maestro import with_maestro
+from podium_actors.devices.sources import Booted, DeviceInfo, DeviceLost, Progress, Source, Unlisted
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import safe_name
@@ -23,6 +25,7 @@ SURVEY_LIMIT_S = 20.0
 class Directory:
     def __init__(self, host: Host, root: Handle, sources: Sequence[Source]) -> None:
         self.sources = sources
+        self.maestro = Maestro(host)
         self._host = host
         self._root = root
         self._devices: dict[str, Device] = {}
@@ -48,7 +51,14 @@ class Directory:
         """By source. One that fails or hangs never hides the others."""
         limit = min(deadline, Deadline.after(SURVEY_LIMIT_S))
         found = await asyncio.gather(*(_outcome(s, s.survey(), limit) for s in self.sources))
-        return {source.name: result for source, result in zip(self.sources, found, strict=True)}
+        results: dict[str, list[DeviceInfo] | PodiumError] = {}
+        for source, result in zip(self.sources, found, strict=True):
+            if isinstance(result, PodiumError):
+                results[source.name] = result
+            else:
+                results[source.name] = [info for info in result if isinstance(info, DeviceInfo)]
+                results |= {gap.tool: gap.error for gap in result if isinstance(gap, Unlisted)}
+        return results
 
     async def locate(self, udid: str, deadline: Deadline) -> tuple[Source, DeviceInfo]:
         bare, limit = self.bare(udid), min(deadline, Deadline.after(SURVEY_LIMIT_S))
@@ -89,7 +99,10 @@ class Directory:
         digest = hashlib.sha256(info.udid.encode()).hexdigest()[:8]
         lock = self._host.settings.state_dir / "locks" / f"{safe_name(info.udid)}-{digest}.lock"
         handle = self._root.child(info.udid, lambda: DeviceActor(info.udid, lock), PERMANENT)
-        return Device(info, handle, source.build_driver(info, handle))
+        device = Device(info, handle, source.build_driver(info, handle))
+        forced = bool(self._host.settings.disable_native)
+        device.driver = with_maestro(device, self.maestro, forced=forced)
+        return device
 
     def _drop(self, lost: DeviceLost) -> None:
         if device := self._devices.pop(lost.udid, None):

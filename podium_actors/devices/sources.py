@@ -1,11 +1,12 @@
 """Where devices come from: one source for each toolchain."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 import msgspec
 
 from podium_actors.devices.capabilities import Driver
+from podium_actors.errors import PodiumError, UndeliveredError
 from podium_actors.runtime.events import Event
 from podium_actors.runtime.supervision import Handle
 
@@ -20,6 +21,17 @@ class DeviceInfo(msgspec.Struct, frozen=True, kw_only=True):
     remedy: str | None = None  # what would make it usable, if it is not
     bootable: bool = False  # a virtual device that is not running
     extras: dict[str, object] = {}  # what its platform adds to `device_list`
+
+
+class Unlisted(msgspec.Struct, frozen=True):
+    """One of a source's tools failed, so its devices are missing from the rest."""
+
+    tool: str
+    error: PodiumError
+
+
+class DeviceGoneError(UndeliveredError):
+    """The device itself is off or out of reach, so no other backend is worth trying."""
 
 
 class DeviceLost(Event, frozen=True):
@@ -49,7 +61,7 @@ class Source(Protocol):
     def recognises(self, udid: str) -> bool:
         """Whether an id looks like one of its own. It only decides whose failure to report."""
 
-    async def survey(self) -> list[DeviceInfo]: ...
+    async def survey(self) -> Sequence[DeviceInfo | Unlisted]: ...
 
     async def find(self, udid: str) -> DeviceInfo | None: ...
 

@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from podium_actors.errors import PodiumError
 from podium_actors.settings import Settings
@@ -25,6 +26,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from podium_actors.frontends.demo import run_demo  # noqa: PLC0415
 
             return asyncio.run(run_demo())
+        if args.command == "selftest":
+            from podium_actors.frontends.selftest import run_selftest  # noqa: PLC0415
+
+            return asyncio.run(run_selftest(Settings.load(), args.udid, args.report))
         if args.sandbox:
             from podium_actors.frontends.sandboxed import sandbox_environment  # noqa: PLC0415
 
@@ -53,6 +58,11 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("demo", help="log in on 8 stand-in phones at once, one of which hangs")
+    selftest = commands.add_parser(
+        "selftest", help="check the drivers against a real device's Settings app, changing nothing"
+    )
+    selftest.add_argument("udid", metavar="UDID")
+    selftest.add_argument("--report", type=Path, metavar="FILE", help="where to write the report")
     return parser
 
 

@@ -7,9 +7,20 @@ from pathlib import Path
 import msgspec
 
 from podium_actors.errors import Code, UndeliveredError
+from podium_actors.runtime.deadline import Deadline
+from podium_actors.runtime.threads import offload
 from podium_actors.settings import Settings
 
 _SUFFIXES = ("", ".exe", ".bat", ".cmd") if os.name != "nt" else (".exe", ".bat", ".cmd")
+_ABSENCE_MEMORY_S = 30.0
+
+
+class NotInstalledError(UndeliveredError):
+    """A backend that the user does not have. It says nothing about why the others failed."""
+
+    @classmethod
+    def of(cls, what: str, install: str) -> "NotInstalledError":
+        return cls(Code.TOOLCHAIN_MISSING, f"{what} is not installed.", install)
 
 
 class Program(msgspec.Struct, frozen=True):
@@ -51,3 +62,35 @@ def program(
     on_path = [Path(entry) for entry in settings.environ.get("PATH", "").split(os.pathsep) if entry]
     usual = [settings.home / ".local/bin", Path("/usr/local/bin"), Path("/opt/homebrew/bin")]
     return Program(name, install, list(dict.fromkeys([*first, *on_path, *last, *usual])))
+
+
+def named_by(setting: str | None, variable: str, usual: Program) -> Program:
+    """The file that a setting names, and no other; without the setting, the usual search."""
+    if not setting:
+        return usual
+    path = Path(setting).expanduser()
+    places = [path.absolute().parent] if len(path.parts) > 1 else usual.places
+    return Program(path.name, f"Correct or unset {variable}, which is {setting}.", places)
+
+
+class Sought:
+    """A program that is asked for on every call: once found, the disk is not searched again."""
+
+    def __init__(self, wanted: Program, title: str = "") -> None:
+        self.program = wanted
+        self._title = title or wanted.name
+        self._path: Path | None = None
+        self._absent_until: Deadline | None = None
+
+    async def find(self) -> Path | None:
+        """Looks now."""
+        self._path = await offload(self.program.find)
+        self._absent_until = Deadline.after(_ABSENCE_MEMORY_S)
+        return self._path
+
+    async def require(self) -> Path:
+        if not self._path and (self._absent_until is None or self._absent_until.passed):
+            await self.find()
+        if not self._path:
+            raise NotInstalledError.of(self._title, self.program.install)
+        return self._path

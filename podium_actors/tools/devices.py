@@ -7,7 +7,7 @@ from pydantic import Field
 
 from podium_actors.automation.steps import Action
 from podium_actors.devices.capabilities import Orientation
-from podium_actors.devices.sources import DeviceInfo
+from podium_actors.devices.sources import Check, DeviceInfo
 from podium_actors.errors import PodiumError
 from podium_actors.models import Output
 from podium_actors.tools.context import Context
@@ -31,14 +31,18 @@ class Health(Result):
 @tools.tool(Effect.READS)
 async def podium_health(_: Arguments, ctx: Context) -> Health:
     """The doctor: which programs were found, and the command that fixes each missing one."""
-    sources = ctx.services.directory.sources
+    sources, maestro = ctx.services.directory.sources, ctx.services.directory.maestro.program
     checks = [c for group in await asyncio.gather(*(s.checks() for s in sources)) for c in group]
-    always_named = dict.fromkeys(("xcrun", "maestro", "adb", "idb", "mobilecli"), False)
-    backend = next((check.backend for check in checks if check.ok and check.backend), None)
+    native = next((check.backend for check in checks if check.ok and check.backend), None)
+    checks.append(Check("maestro", bool(await maestro.find()), maestro.program.install))
+    if native and not ctx.host.settings.disable_native:
+        backend = f"{native} (native)"
+    else:
+        backend = "maestro (fallback)" if checks[-1].ok else "none"
     return Health(
         platforms=[platform for source in sources for platform in source.platforms],
-        toolchain=always_named | {check.name: check.ok for check in checks},
-        gesture_backend=f"{backend} (native)" if backend else "none",
+        toolchain={check.name: check.ok for check in checks},
+        gesture_backend=backend,
         fixes={check.name: check.fix for check in checks if not check.ok} or None,
     )
 

@@ -1,0 +1,144 @@
+"""What iOS has no command for, done as a person would, through whichever backend can touch."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Protocol
+
+from podium_actors.devices.android.shell import comes_true
+from podium_actors.devices.capabilities import Key, Measuring, Orientation
+from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
+from podium_actors.ui.fields import inputs
+from podium_actors.ui.geometry import Point, Rect
+from podium_actors.ui.ios_navigation import back_button, blank_spot, keyboard_dismisser
+from podium_actors.ui.reach import describe_dialog
+from podium_actors.ui.screen import Element, LayerKind, Screen
+
+TYPED_KEYS: dict[Key, str] = {"enter": "\n", "backspace": "\b", "tab": "\t"}
+_KEYBOARD_SLIDE_S = 0.8
+_TURN_S = 3.0
+_NUDGE = 40  # enough to begin a scroll, too little to pull a sheet down
+_ERASING_ROUNDS = 4
+
+
+class Hands(Protocol):
+    async def read_screen(self) -> Screen: ...
+    async def tap(self, point: Point) -> None: ...
+    async def swipe(self, start: Point, end: Point, ms: int) -> None: ...
+
+
+async def look(hands: Hands) -> Screen:
+    """A read ahead of an action: if it fails, nothing was sent."""
+    try:
+        return await hands.read_screen()
+    except UndeliveredError:
+        raise
+    except PodiumError as error:
+        raise UndeliveredError.like(error) from None
+
+
+async def go_back(hands: Hands) -> None:
+    screen = await look(hands)
+    if dialog := screen.top(LayerKind.DIALOG, LayerKind.SYSTEM_DIALOG):
+        raise PodiumError(
+            Code.NOT_ACTIONABLE,
+            f"iOS cannot go back while {describe_dialog(screen, dialog)} is in front.",
+            "Answer the dialog first: tap one of its buttons.",
+        )
+    if point := back_button(screen):
+        await hands.tap(point)
+    else:
+        y = screen.bounds.height // 3  # above any keyboard
+        await hands.swipe(Point(1, y), Point(screen.bounds.width * 4 // 5, y), 300)
+
+
+async def hide_keyboard(hands: Hands, ask: Callable[[], Awaitable[object]] | None = None) -> None:
+    """Each app chooses what dismisses its keyboard, so the harmless ways are tried in turn."""
+    screen = await look(hands)
+
+    async def gone() -> bool:
+        nonlocal screen
+        screen = await hands.read_screen()
+        return _keyboard(screen) is None
+
+    if (keyboard := _keyboard(screen)) is None:
+        return
+    with partly_delivered():
+        if key := keyboard_dismisser(screen, keyboard):
+            await hands.tap(key)
+            if await comes_true(gone, _KEYBOARD_SLIDE_S):
+                return
+        if ask:
+            with suppress(PodiumError):
+                await ask()
+            if await gone():
+                return
+        for by_dragging in (False, True):
+            if spot := blank_spot(screen, keyboard):
+                above = Point(spot.x, spot.y - _NUDGE)
+                await (hands.swipe(spot, above, 150) if by_dragging else hands.tap(spot))
+                if await comes_true(gone, _KEYBOARD_SLIDE_S):
+                    return
+    raise PodiumError(
+        Code.COMMAND_FAILED,
+        "The keyboard is still shown: iOS has no general way to hide it, and this app answers to "
+        "none of the usual ones.",
+        'Tap what dismisses it in this app, or press_key "enter" if submitting is harmless.',
+    )
+
+
+def _keyboard(screen: Screen) -> Rect | None:
+    layer = screen.top(LayerKind.KEYBOARD)
+    return layer.rect if layer else None
+
+
+async def empty_field(
+    hands: Hands, field: Element, erase: Callable[[int], Awaitable[object]]
+) -> None:
+    """With Backspace alone, which leaves what follows the caret until that is moved to the end."""
+    left = field
+    for attempt in range(_ERASING_ROUNDS):
+        if not left.value:
+            return
+        if attempt:
+            await hands.tap(Point(left.rect.right - 4, left.rect.bottom - left.rect.height // 4))
+        await erase(len(left.value.encode("utf-16-le", "surrogatepass")) // 2)
+        with partly_delivered():
+            after = _same_field(field, await hands.read_screen())
+        if after is None:
+            break
+        left = after
+    if left.value:
+        raise PodiumError(
+            Code.COMMAND_FAILED,
+            "The field could not be emptied, so the new text was not typed.",
+            "See what it holds with inspect_screen, and use the app's own way to clear it.",
+        )
+
+
+def _same_field(field: Element, screen: Screen) -> Element | None:
+    """The keyboard may have moved it. A secure field with nothing in it may look like any other."""
+    kin = [e for e in inputs(screen) if (e.identifier, e.name) == (field.identifier, field.name)]
+    return min(kin, key=lambda e: (not e.focused, abs(e.rect.top - field.rect.top)), default=None)
+
+
+async def confirm_turn(display: Measuring, wanted: Orientation) -> None:
+    async def turned() -> bool:
+        metrics = await display.metrics()
+        wide = metrics.width > metrics.height
+        return metrics.orientation in (wanted, None) and wide == ("LANDSCAPE" in wanted)
+
+    with partly_delivered():
+        if not await comes_true(turned, _TURN_S):
+            raise PodiumError(
+                Code.COMMAND_FAILED,
+                f"The screen did not turn to {wanted}: the app in front keeps its own orientation.",
+                "Open an app or a screen that allows that orientation.",
+            )
+
+
+def no_such_key(backend: str, key: str) -> UndeliveredError:
+    return UndeliveredError(
+        Code.UNSUPPORTED,
+        f'{backend} cannot press "{key}" on this device.',
+        "Use another key, or another backend: podium_health lists them.",
+    )

@@ -1,0 +1,242 @@
+"""The tuned path for a simulator: the screen and input through its resident idb companion."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from podium_actors.bridges.idb import Idb, IdbLink, Use
+from podium_actors.devices.capabilities import Key, Metrics, Orientation
+from podium_actors.devices.ios import habits, turning
+from podium_actors.devices.ios.linked import LinkedBackend, reading_the_tree, slow_read
+from podium_actors.devices.ios.simulator import Simctl
+from podium_actors.devices.parsing import ScreenParser
+from podium_actors.devices.sources import DeviceGoneError
+from podium_actors.errors import Code, PodiumError, UndeliveredError
+from podium_actors.formats import hid
+from podium_actors.formats.images import Picture, png_within
+from podium_actors.runtime.deadline import Deadline
+from podium_actors.runtime.host import Host
+from podium_actors.runtime.supervision import Handle
+from podium_actors.runtime.threads import offload
+from podium_actors.ui.geometry import Point, Rect
+from podium_actors.ui.ios_tree import idb_frame, parse_idb
+from podium_actors.ui.screen import Element, Screen
+
+if TYPE_CHECKING:
+    from podium_actors.bridges.idb_grpc import Companion
+
+R = TypeVar("R")
+
+_RPC_LIMIT_S = 20.0
+_TREE_LIMIT_S = 120.0
+_FRESH_S = 0.25  # a tap by text follows its read within this
+_DOUBLE_TAP_GAP_S = 0.1
+_TABLET_WIDTH = 700
+_NAMES = {**{o: o.value for o in Orientation}, Orientation.UPSIDE_DOWN: "PORTRAIT_UPSIDE_DOWN"}
+_ORIENTATIONS: dict[str | None, Orientation] = {name: o for o, name in _NAMES.items()}
+_KEYS: dict[Key, list[hid.Event]] = {
+    "enter": hid.chord(hid.ENTER),
+    "backspace": hid.chord(hid.BACKSPACE),
+    "tab": hid.chord(hid.TAB),
+    "home": hid.button("HOME"),
+    "lock": hid.button("LOCK"),
+    "power": hid.button("LOCK"),
+    "volume up": hid.button("VOLUME_UP"),
+    "volume down": hid.button("VOLUME_DOWN"),
+}
+
+
+class IdbUi(LinkedBackend):
+    name = "idb"
+
+    def __init__(self, host: Host, idb: Idb, simctl: Simctl, parent: Handle) -> None:
+        self._udid = udid = simctl.udid
+        super().__init__(
+            parent, lambda: IdbLink(host, idb, udid, simulator=True), host.settings, simctl.presence
+        )
+        self._idb = idb
+        self._simctl = simctl
+        self._parser = ScreenParser(udid, lambda dump: parse_idb(dump, self.name))
+        self._latest: tuple[Deadline, Screen] | None = None
+        self._reading = False
+        self._panel: tuple[int, int, float] | None = None
+        self._borrowed_pasteboard: str | None = None
+
+    def holdup(self) -> PodiumError | None:
+        return slow_read(self._udid) if self._reading else None
+
+    async def read_screen(self) -> Screen:
+        with reading_the_tree():
+            return await self._parse(await self._tree())
+
+    async def metrics(self) -> Metrics:
+        bounds, orientation = await self._attitude()
+        short, long, scale = await self._upright_panel()
+        width, height = (long, short) if bounds.width > bounds.height else (short, long)
+        return Metrics(width=width, height=height, pixels_per_unit=scale, orientation=orientation)
+
+    async def screenshot(self) -> Picture:
+        _, orientation = await self._known_attitude()
+        picture = png_within(await self._use(lambda companion: companion.screenshot()))
+        return await offload(lambda: turning.upright(picture, orientation), owner=self._udid)
+
+    async def rotate(self, orientation: Orientation) -> None:
+        self._latest = None
+        await self._use(lambda companion: companion.rotate(_NAMES[orientation]))
+        await habits.confirm_turn(self, orientation)
+
+    async def tap(self, point: Point) -> None:
+        await self.long_press(point, 0)
+
+    async def double_tap(self, point: Point) -> None:
+        tap = hid.touch(turning.on_panel(point, *await self._known_attitude()))
+        await self._send([*tap, hid.Pause(_DOUBLE_TAP_GAP_S), *tap])
+
+    async def long_press(self, point: Point, ms: int) -> None:
+        attitude = await self._known_attitude()
+        await self._send(hid.touch(turning.on_panel(point, *attitude), ms / 1000))
+
+    async def swipe(self, start: Point, end: Point, ms: int) -> None:
+        attitude = await self._known_attitude()
+        ends = (turning.on_panel(start, *attitude), turning.on_panel(end, *attitude))
+        await self._send([hid.Slide(*ends, ms / 1000)])
+
+    async def press(self, key: Key) -> None:
+        if key == "back":
+            await habits.go_back(self)
+        elif key.startswith("volume") and not await self._told_orientation():
+            raise habits.no_such_key("This old idb companion", key)
+        else:
+            await self._send(_KEYS[key])
+
+    async def hide_keyboard(self) -> None:
+        await habits.hide_keyboard(self)
+
+    async def type_text(self, text: str, replacing: Element | None) -> None:
+        events = [*hid.shortcut("a"), *hid.chord(hid.BACKSPACE)] if replacing else []
+        if hid.typable(text):
+            events += hid.typing(text)
+        else:
+            await self._load_pasteboard(text)
+            events += hid.shortcut("v")
+        if events:
+            await self._send(events)
+
+    async def finish_typing(self) -> None:
+        before, self._borrowed_pasteboard = self._borrowed_pasteboard, None
+        if before is not None:
+            await self._simctl.set_pasteboard(before)
+
+    async def _require(self) -> None:
+        await self._idb.require()
+
+    async def _load_pasteboard(self, text: str) -> None:
+        """With a read-back, because on some runtimes `pbcopy` does nothing and says nothing."""
+        with suppress(PodiumError):
+            if self._borrowed_pasteboard is None:
+                self._borrowed_pasteboard = await self._simctl.pasteboard()
+            await self._simctl.set_pasteboard(text)
+            if await self._simctl.pasteboard() == text:
+                return
+        raise UndeliveredError(
+            Code.UNSUPPORTED,
+            "Nothing was typed: idb types only ASCII, and this simulator's pasteboard fails.",
+            "Other scripts then need WebDriverAgent: call driver_setup.",
+        )
+
+    async def _known_attitude(self) -> tuple[Rect, Orientation]:
+        try:
+            bounds, orientation = await self._attitude()
+        except UndeliveredError:
+            raise
+        except PodiumError as error:
+            raise UndeliveredError.like(error) from None
+        if orientation is None:
+            raise UndeliveredError(
+                Code.UNSUPPORTED,
+                f"idb cannot tell which way {self._udid} is turned, so nothing was sent.",
+                "Turn it upright, update the companion (`brew upgrade idb-companion`), or use "
+                "WebDriverAgent (driver_setup).",
+            )
+        return bounds, orientation
+
+    async def _attitude(self) -> tuple[Rect, Orientation | None]:
+        """The tree's shape leaves two ways to be turned. An app need not follow the device."""
+        bounds, screen = await self._shape()
+        told = await self._told_orientation()
+        if bounds.empty:  # accessibility is off or the app is hung: go by the device alone
+            short, long, _ = await self._upright_panel()
+            wide = told is not None and "LANDSCAPE" in told
+            return Rect(0, 0, long, short) if wide else Rect(0, 0, short, long), told
+        usual, other = turning.possible_for(bounds)
+        fallback = told if told in (usual, other) else None
+        if usual is Orientation.PORTRAIT:
+            if told is not other and (told or bounds.width < _TABLET_WIDTH):
+                return bounds, usual
+            fallback = fallback or usual
+        order = (other, usual) if fallback is other else (usual, other)
+        return bounds, (await self._hit_test(screen, order) if screen else None) or fallback
+
+    async def _shape(self) -> tuple[Rect, Screen | None]:
+        if self._latest and not self._latest[0].passed:
+            return self._latest[1].bounds, self._latest[1]
+        dump = "[]"
+        try:
+            dump = await self._tree()
+            screen = await self._parse(dump)
+        except PodiumError as error:
+            if error.code not in (Code.UNREADABLE, Code.COMMAND_FAILED):
+                raise
+            with suppress(PodiumError):
+                return idb_frame(dump), None
+            return idb_frame("[]"), None
+        return screen.bounds, screen
+
+    async def _hit_test(self, screen: Screen, order: Sequence[Orientation]) -> Orientation | None:
+        """A hit test takes a touch's coordinates and answers in the tree's, and changes nothing."""
+        for element in turning.probes(screen):
+            for orientation in order:
+                point = turning.on_panel(element.rect.center, screen.bounds, orientation)
+                if await self._frame_at(point) == element.rect:
+                    return orientation
+        return None
+
+    async def _frame_at(self, point: Point) -> Rect | None:
+        try:
+            return idb_frame(await self._use(lambda companion: companion.element_at(point)))
+        except PodiumError as error:
+            if error.code is Code.LINK_LOST or isinstance(error, DeviceGoneError):
+                raise
+            return None
+
+    async def _told_orientation(self) -> Orientation | None:
+        return _ORIENTATIONS.get(await self._use(lambda companion: companion.orientation()))
+
+    async def _upright_panel(self) -> tuple[int, int, float]:
+        self._panel = self._panel or await self._use(lambda companion: companion.panel())
+        return self._panel
+
+    async def _tree(self) -> str:
+        self._reading = True  # and still so if the caller's deadline ends this read
+        try:
+            dump = await self._ask(Use(lambda companion: companion.tree(), _TREE_LIMIT_S))
+        except PodiumError:
+            self._reading = False
+            raise
+        self._reading = False
+        return dump
+
+    async def _parse(self, dump: str) -> Screen:
+        screen = await self._parser.parse(dump)
+        self._latest = Deadline.after(_FRESH_S), screen
+        return screen
+
+    async def _send(self, events: Sequence[hid.Event]) -> None:
+        limit_s = _RPC_LIMIT_S + len(events) * 0.02
+        try:
+            await self._ask(Use(lambda companion: companion.send(events), limit_s), acts=True)
+        finally:
+            self._latest = None
+
+    async def _use(self, work: Callable[["Companion"], Awaitable[R]]) -> R:
+        return await self._ask(Use(work, _RPC_LIMIT_S))

@@ -1,0 +1,249 @@
+"""Simulators and iPhones as the directory sees them, and the backends that each one gets."""
+
+import asyncio
+import functools
+import re
+from collections.abc import Awaitable
+from typing import TypeVar
+
+from podium_actors.bridges.idb import INSTALL_COMPANION, INSTALL_LIBRARY, Idb
+from podium_actors.bridges.mobilecli import mobilecli_program
+from podium_actors.bridges.wda_build import GET_WDA, WdaBuild, WdaTools
+from podium_actors.bridges.xcode import INSTALL_XCODE, SLOW_LIMIT_S, RefusedError, Xcode
+from podium_actors.devices.capabilities import Backends, Driver
+from podium_actors.devices.ios.agents import Agents
+from podium_actors.devices.ios.idb_ui import IdbUi
+from podium_actors.devices.ios.inventory import (
+    CACHE_S,
+    PHONE,
+    SIMULATOR,
+    Inventory,
+    named_info,
+    phone_info,
+    simulator_info,
+)
+from podium_actors.devices.ios.mobilecli_ui import MobilecliUi
+from podium_actors.devices.ios.phone import Devicectl, WdaApps
+from podium_actors.devices.ios.recording import PhoneRecorder
+from podium_actors.devices.ios.simulator import Simctl
+from podium_actors.devices.ios.wda_ui import WdaUi
+from podium_actors.devices.sources import (
+    Booted,
+    Check,
+    DeviceGoneError,
+    DeviceInfo,
+    DeviceLost,
+    Progress,
+    Unlisted,
+)
+from podium_actors.errors import Code, PodiumError
+from podium_actors.runtime.host import Host
+from podium_actors.runtime.supervision import Handle
+
+T = TypeVar("T")
+
+_UUID = re.compile(r"[0-9A-F]{8}(-[0-9A-F]{4}){3}-[0-9A-F]{12}", re.IGNORECASE)
+_PHONE_ID = re.compile(r"[0-9A-F]{8}-[0-9A-F]{16}|[0-9A-F]{40}|urn:x-ios.*", re.IGNORECASE)
+_BOOT_NEWS_S = 2.0
+
+
+class IosSource:
+    name = "ios"
+    platforms: tuple[str, ...] = (SIMULATOR, PHONE)
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._wda_tools = WdaTools(host)
+        self._xcode = Xcode(host)
+        self._inventory = Inventory(self._xcode)
+        self._agents = Agents(host.settings)
+        self._idb = Idb(host.settings)
+        self._mobilecli = mobilecli_program(host.settings)
+        self._unknown_to_xcode: set[str] = set()
+
+    def recognises(self, udid: str) -> bool:
+        return bool(_UUID.fullmatch(udid) or _PHONE_ID.fullmatch(udid) or self._agents.url_of(udid))
+
+    async def survey(self) -> list[DeviceInfo | Unlisted]:
+        simulators, phones = await asyncio.gather(
+            _outcome(self._simulators(CACHE_S)), _outcome(self._phones(CACHE_S))
+        )
+        infos = [i for found in (simulators, phones) if isinstance(found, list) for i in found]
+        infos = [i for i in infos if i.platform == PHONE or i.extras["isAvailable"]]
+        reached = {self._agents.url_of(info.udid) for info in infos}
+        infos += [_named(u) for u in self._agents.named if self._agents.url_of(u) not in reached]
+        outcomes = {"simctl": simulators, "devicectl": phones}
+        gaps = [Unlisted(tool, e) for tool, e in outcomes.items() if isinstance(e, PodiumError)]
+        if len(gaps) == 2 and gaps[0].error.code is gaps[1].error.code is Code.TOOLCHAIN_MISSING:
+            gaps = [Unlisted(self.name, gaps[0].error)]
+        return [*infos, *gaps]
+
+    async def find(self, udid: str) -> DeviceInfo | None:
+        if not self.recognises(udid):
+            return None
+        found = await _outcome(self._listed(udid, CACHE_S))
+        if not isinstance(found, PodiumError) and (found is None or found.remedy):
+            found = await _outcome(self._listed(udid, 0))  # it may have come a moment ago
+        listed = found if isinstance(found, DeviceInfo) else None
+        if listed and listed.platform == SIMULATOR:
+            return listed
+        may_be_a_phone = listed or _PHONE_ID.fullmatch(udid) or isinstance(found, PodiumError)
+        if self._agents.has_unnamed and may_be_a_phone:
+            phones = await _outcome(self._phones(CACHE_S))
+            others = phones if isinstance(phones, list) else []
+            # If Xcode lists a phone, the URL is for that one, and an unlisted id is a mistake.
+            if listed or not any(phone.remedy is None for phone in others):
+                self._agents.claim(listed.udid if listed else udid, others)
+        if self._agents.url_of(listed.udid if listed else udid) and (not listed or listed.remedy):
+            info = _named(listed.udid if listed else self._agents.spelled(udid))
+            self._unknown_to_xcode.add(info.udid)
+            return info
+        if isinstance(found, PodiumError):
+            raise found
+        return listed
+
+    async def boot(self, info: DeviceInfo, progress: Progress) -> Booted:
+        if info.remedy and not info.bootable:
+            raise PodiumError(Code.DEVICE_UNAVAILABLE, f"{info.udid} is {info.state}.", info.remedy)
+        if info.platform == PHONE or info.udid in self._unknown_to_xcode:
+            return Booted(info.udid, already=True)
+        booting = asyncio.create_task(self._boot(info.udid))
+        try:
+            while not (await asyncio.wait([booting], timeout=_BOOT_NEWS_S))[0]:
+                progress(f"{info.name} is booting")
+            return Booted(info.udid, already=booting.result())
+        finally:
+            booting.cancel()
+            self._inventory.simulators.forget()
+
+    def build_driver(self, info: DeviceInfo, parent: Handle) -> Driver:
+        host, udid, phone = self._host, info.udid, info.platform == PHONE
+        presence = functools.partial(self._confirm_presence, udid)
+        url = self._agents.url_of(udid)
+        wda = WdaUi(
+            host, udid, url or WdaBuild(self._wda_tools, udid, phone=phone), parent, presence
+        )
+        mobilecli = MobilecliUi(host, self._mobilecli, udid, parent, presence)
+        ui: list[IdbUi | WdaUi | MobilecliUi] = [wda, mobilecli]
+        simctl: list[Simctl] = []
+        devicectl: list[Devicectl] = []
+        if phone and udid not in self._unknown_to_xcode:
+            devicectl.append(Devicectl(self._xcode, udid, presence))
+        elif udid not in self._unknown_to_xcode:
+            simctl.append(Simctl(self._xcode, udid, presence))
+            # The user who names a WebDriverAgent for a simulator wants it used.
+            ui.insert(1 if url else 0, IdbUi(host, self._idb, simctl[0], parent))
+        recorder = [PhoneRecorder(host, self._idb, udid, parent, presence)] if phone else []
+        return Driver(
+            screen=Backends(*ui),
+            display=Backends(*ui, *simctl),
+            camera=Backends(*ui, *simctl),
+            touch=Backends(*ui),
+            keys=Backends(*ui),
+            keyboard=Backends(*ui),
+            typing=Backends(*ui),
+            apps=Backends(*simctl) if simctl else Backends(*devicectl, WdaApps(wda)),
+            rotation=Backends(*ui),
+            location=Backends(*simctl) if simctl else Backends(wda),
+            recording=Backends(*simctl, *recorder, lacking=INSTALL_XCODE),
+            taps_in_pixels=False,
+            ui_links=(wda.link, mobilecli.link),  # idb needs no XCTest session, so it may stay
+        )
+
+    async def checks(self) -> list[Check]:
+        tools, settings = self._wda_tools, self._host.settings
+        sought = (self._idb.companion, self._mobilecli, tools.project, tools.xcodebuild)
+        companion, mobilecli, project, xcodebuild, iproxy, _ = await asyncio.gather(
+            *(program.find() for program in (*sought, tools.iproxy, self._xcode.xcrun))
+        )
+        library = await self._idb.has_library()
+        simulators, phones = await asyncio.gather(
+            _outcome(self._simulators(CACHE_S)), _outcome(self._phones(CACHE_S))
+        )
+        idb_fixes = [INSTALL_COMPANION] * (not companion) + [INSTALL_LIBRARY] * (not library)
+        wda = bool(settings.wda_url or settings.wda_urls or (project and xcodebuild))
+        return [
+            _check_of("xcrun", simulators),
+            _check_of("devicectl", phones),
+            Check("idb", not idb_fixes, " ".join(idb_fixes), IdbUi.name),
+            Check("wda", wda, INSTALL_XCODE if project else GET_WDA, WdaUi.name),
+            Check("iproxy", bool(iproxy), tools.iproxy.program.install),
+            Check("mobilecli", bool(mobilecli), self._mobilecli.program.install, MobilecliUi.name),
+        ]
+
+    async def _boot(self, udid: str) -> bool:
+        """Whether it was running already."""
+        already = False
+        try:
+            await self._xcode.simctl("boot", udid, timeout=SLOW_LIMIT_S)
+        except RefusedError as error:
+            if not (already := error.mentions("current state: Boot")):
+                raise
+        await self._xcode.simctl("bootstatus", udid, "-b", timeout=SLOW_LIMIT_S)
+        return already
+
+    async def _simulators(self, max_age_s: float) -> list[DeviceInfo]:
+        return [simulator_info(s) for s in await self._inventory.simulators.get(max_age_s)]
+
+    async def _phones(self, max_age_s: float) -> list[DeviceInfo]:
+        phones = await self._inventory.phones.get(max_age_s)
+        for phone in phones:
+            self._agents.also_known_as(phone.identifier, phone.udid)
+        return [phone_info(phone) for phone in phones]
+
+    async def _listed(self, udid: str, max_age_s: float) -> DeviceInfo | None:
+        """The lists decide, because a phone's second id looks like a simulator's."""
+        wanted, failure = udid.upper(), None
+        if not _PHONE_ID.fullmatch(udid):
+            try:
+                for simulator in await self._inventory.simulators.get(max_age_s):
+                    if simulator.udid.upper() == wanted:
+                        return simulator_info(simulator)
+            except PodiumError as error:
+                failure = error
+        try:
+            for phone in await self._inventory.phones.get(max_age_s):
+                if wanted in (phone.udid.upper(), phone.identifier.upper()):
+                    self._agents.also_known_as(phone.identifier, phone.udid)
+                    return phone_info(phone)
+        except PodiumError:
+            if _PHONE_ID.fullmatch(udid):
+                raise
+        if failure:
+            raise failure
+        return None
+
+    async def _confirm_presence(self, udid: str) -> None:
+        if udid in self._unknown_to_xcode:
+            return
+        found: DeviceInfo | None
+        try:
+            found = await self._listed(udid, 0)
+        except PodiumError:
+            return  # a listing that fails says nothing about the device
+        if found and not found.remedy:
+            return
+        # Later, so that this call is answered with the cause before its device is retired.
+        asyncio.get_running_loop().call_soon(self._host.events.publish, DeviceLost(udid))
+        raise DeviceGoneError(
+            Code.DEVICE_UNAVAILABLE,
+            f"{udid} is {found.state if found else 'gone'}.",
+            found.remedy if found and found.remedy else "Reconnect it, or see device_list.",
+        )
+
+
+def _named(udid: str) -> DeviceInfo:
+    return named_info(udid, SIMULATOR if _UUID.fullmatch(udid) else PHONE)
+
+
+def _check_of(name: str, listed: list[DeviceInfo] | PodiumError) -> Check:
+    if isinstance(listed, PodiumError):
+        return Check(name, ok=False, fix=f"{listed.message} {listed.remediation}")
+    return Check(name, ok=True)
+
+
+async def _outcome(work: Awaitable[T]) -> T | PodiumError:
+    try:
+        return await work
+    except PodiumError as error:
+        return error

@@ -1,0 +1,51 @@
+"""A turned simulator describes its screen as the user sees it, but is touched as if upright."""
+
+from podium_actors.devices.capabilities import Orientation
+from podium_actors.formats.images import Picture, decode, encode
+from podium_actors.ui.geometry import Point, Rect
+from podium_actors.ui.screen import Element, Screen
+
+_MAX_PROBES = 3
+
+
+def on_panel(point: Point, bounds: Rect, orientation: Orientation) -> Point:
+    x, y = point
+    match orientation:
+        case Orientation.PORTRAIT:
+            return point
+        case Orientation.LANDSCAPE_LEFT:  # the device's top edge is on the left
+            return Point(bounds.height - y, x)
+        case Orientation.UPSIDE_DOWN:
+            return Point(bounds.width - x, bounds.height - y)
+        case Orientation.LANDSCAPE_RIGHT:
+            return Point(y, bounds.width - x)
+
+
+def possible_for(bounds: Rect) -> tuple[Orientation, Orientation]:
+    if bounds.width > bounds.height:
+        return Orientation.LANDSCAPE_LEFT, Orientation.LANDSCAPE_RIGHT
+    return Orientation.PORTRAIT, Orientation.UPSIDE_DOWN
+
+
+def probes(screen: Screen) -> list[Element]:
+    """Elements that a hit test finds under one of the two possible turns, and not the other."""
+    width, height = screen.bounds.width, screen.bounds.height
+    telling = [
+        e
+        for e in screen.elements
+        if e.end == e.index + 1
+        and e.texts
+        and not screen.is_chrome(e)
+        and screen.bounds.holds(center := e.rect.center)
+        and not e.rect.holds(Point(width - center.x, height - center.y))
+    ]
+    # What comes last is in front, and a control is more surely hit than a label.
+    return sorted(telling, key=lambda e: (-e.layer, not e.clickable))[:_MAX_PROBES]
+
+
+def upright(picture: Picture, orientation: Orientation) -> Picture:
+    """Blocks. A picture that is wide already was turned by the simulator."""
+    if orientation is Orientation.PORTRAIT or picture.width > picture.height:
+        return picture
+    quarter_turns = list(Orientation).index(orientation)
+    return encode(decode(picture.data).rotate(90 * quarter_turns, expand=True))
