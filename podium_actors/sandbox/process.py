@@ -5,7 +5,9 @@ import json
 import subprocess
 import sys
 import threading
+from collections.abc import Collection
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any, Self
 
 from podium_actors.sandbox.app.faults import Delays
@@ -20,14 +22,27 @@ class SandboxProcess:
 
     env: dict[str, str]
     ids: list[str]
+    simulators: list[str]
+    iphones: list[str]
+    wda_project: Path
     addresses: dict[str, str]
     """For `adb connect`, by phone id."""
 
-    def __init__(
-        self, android: int = 1, *, modelled: bool = False, real_adb_front: bool = False
+    def __init__(  # noqa: PLR0913 - each is an option of the command line
+        self,
+        android: int = 1,
+        *,
+        simulators: int = 0,
+        iphones: int = 0,
+        ios_programs: Collection[str] | None = None,
+        modelled: bool = False,
+        real_adb_front: bool = False,
     ) -> None:
         self._argv = [sys.executable, "-m", "podium_actors.sandbox", "--android", str(android)]
         self._argv += ["--modelled"] * modelled + ["--real-adb-front"] * real_adb_front
+        self._argv += ["--simulators", str(simulators), "--iphones", str(iphones)]
+        if ios_programs is not None:
+            self._argv += ["--ios-programs", *ios_programs]
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -41,6 +56,8 @@ class SandboxProcess:
             self.__exit__()
             raise
         self.env, self.ids, self.addresses = greeting["env"], greeting["ids"], greeting["addresses"]
+        self.simulators, self.iphones = greeting["simulators"], greeting["iphones"]
+        self.wda_project = Path(greeting["wda_project"])
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -77,6 +94,14 @@ class SandboxProcess:
 
     def show_dump(self, xml: str, *ids: str) -> None:
         self.command("show_dump", *ids, xml=xml)
+
+    def start_wda(self, *ids: str) -> dict[str, str]:
+        """The URL of each iOS device's WebDriverAgent."""
+        return self.command("start_wda", *ids)
+
+    def runs(self) -> list[list[str]]:
+        """The arguments of the latest runs of the Mac's programs."""
+        return list(self.command("runs")["runs"])
 
     def hang(self, *ids: str) -> None:
         self.command("hang", *ids)

@@ -21,9 +21,13 @@ class Invocation:
     env: dict[str, str]
     cwd: str
     link: asyncio.StreamWriter
+    pid: int = 0
     stdin: asyncio.StreamReader = field(default_factory=asyncio.StreamReader)
     signal_handlers: dict[int, Callable[[], object]] = field(default_factory=dict)
     """A signal with no handler cancels the program, and the process dies of it."""
+
+    def path(self, name: str) -> Path:
+        return Path(self.cwd, name)
 
     def send(self, kind: bytes, data: bytes) -> None:
         self.link.write(shim.HEADER.pack(kind, len(data)) + data)
@@ -60,7 +64,9 @@ class Programs:
         request = json.loads((await _frame(reader))[1])
         if request["token"] != self._token:
             return
-        call = Invocation(request["argv"], request["env"], request["cwd"], writer)
+        call = Invocation(
+            request["argv"], request["env"], request["cwd"], writer, int(request["pid"])
+        )
 
         async def run() -> None:
             call.send(b"x", bytes([await self._programs[call.argv[0]](call) & 0xFF]))

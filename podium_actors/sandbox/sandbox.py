@@ -1,8 +1,10 @@
 """A set of stand-in phones, served from a thread of this process."""
 
 import asyncio
+import os
 import shutil
 import tempfile
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -13,16 +15,37 @@ from podium_actors.sandbox.android.phone import AndroidPhone
 from podium_actors.sandbox.android.rack import Rack
 from podium_actors.sandbox.app.demo_state import ChatRoom
 from podium_actors.sandbox.app.faults import Delays
+from podium_actors.sandbox.ios.device import Model
+from podium_actors.sandbox.ios.faults import Toolchain
+from podium_actors.sandbox.ios.idb.program import installable
+from podium_actors.sandbox.ios.mac import Mac, Run
+from podium_actors.sandbox.ios.phone import IosPhone
+from podium_actors.sandbox.ios.programs import PROGRAMS, USUAL_PROGRAMS, run_program
 from podium_actors.sandbox.loop import HOST, LoopThread
 from podium_actors.sandbox.programs import Program, Programs
 
 USUAL = Hardware()
+IPHONE = Model()
 
 
 class Sandbox:
     """Use it in a `with` statement. Its methods may be called from any thread."""
 
-    def __init__(self, android: int = 1, delays: Delays | None = None) -> None:
+    def __init__(
+        self,
+        android: int = 1,
+        delays: Delays | None = None,
+        *,
+        simulators: int = 0,
+        iphones: int = 0,
+        ios_programs: Collection[str] | None = None,
+    ) -> None:
+        """Without `ios_programs`, the usual ones come with the first iOS device."""
+        if unknown := set(ios_programs or ()) - set(PROGRAMS):
+            raise ValueError(f"there is no stand-in for {', '.join(sorted(unknown))}")
+        self._ios_counts = simulators, iphones
+        self._ios_programs = ios_programs
+        self._ios: list[IosPhone] = []
         self._count = android
         self._delays = delays or Delays()
 
@@ -30,10 +53,13 @@ class Sandbox:
         self.root = Path(tempfile.mkdtemp(prefix="podium-sandbox-"))
         self.home = self.root / "home"
         self.sdk = self.root / "sdk"
+        self.bin = self.root / "bin"
         self.home.mkdir()
         self._loop = LoopThread()
         self._programs = Programs()
-        self._rack = Rack(self._loop, self.home, self._delays, ChatRoom())
+        chat = ChatRoom()
+        self._rack = Rack(self._loop, self.home, self._delays, chat)
+        self._mac = Mac(self.home, self._rack, chat)
         try:
             self._loop.run(self._start())
         except BaseException:
@@ -47,6 +73,16 @@ class Sandbox:
         self.add_program(self.sdk / "emulator" / "emulator", partial(emulator, self._rack))
         for _ in range(self._count):
             self._rack.add(USUAL, "device")
+        self._install(self._ios_programs or ())
+        for _ in range(self._ios_counts[0]):
+            self.add_simulator()
+        for _ in range(self._ios_counts[1]):
+            self.add_iphone()
+
+    def _install(self, names: Collection[str]) -> None:
+        for name in names:
+            if name != "idb_companion" or installable():
+                self.add_program(self.bin / name, partial(run_program, self._mac))
 
     def __exit__(self, *_: object) -> None:
         self._loop.call(self._rack.close)
@@ -58,8 +94,38 @@ class Sandbox:
     def android(self) -> list[AndroidPhone]:
         return list(self._rack.phones)
 
-    def phone(self, phone_id: str) -> AndroidPhone:
-        for phone in self.android:
+    @property
+    def simulators(self) -> list[IosPhone]:
+        return [phone for phone in self._ios if phone.device.simulated]
+
+    @property
+    def iphones(self) -> list[IosPhone]:
+        return [phone for phone in self._ios if not phone.device.simulated]
+
+    @property
+    def phones(self) -> list[AndroidPhone | IosPhone]:
+        return [*self.android, *self.simulators, *self.iphones]
+
+    @property
+    def toolchain(self) -> Toolchain:
+        return self._mac.toolchain
+
+    @property
+    def wda_project(self) -> Path:
+        """A stand-in `WebDriverAgent.xcodeproj`, which the sandbox's xcodebuild can build."""
+        return self._mac.wda_project()
+
+    @property
+    def crash_reports(self) -> Path:
+        return self._mac.crash_reports
+
+    def runs(self, *first_words: str) -> list[Run]:
+        """The latest runs of the Mac's programs whose arguments start so, oldest first."""
+        runs = list(self._mac.runs)
+        return [run for run in runs if tuple(run.argv[: len(first_words)]) == first_words]
+
+    def phone(self, phone_id: str) -> AndroidPhone | IosPhone:
+        for phone in self.phones:
             if phone.id == phone_id:
                 return phone
         raise LookupError(f"there is no phone {phone_id}")
@@ -76,7 +142,9 @@ class Sandbox:
     @property
     def env(self) -> dict[str, str]:
         """Points any adb client here. The home folder holds the emulator console's token."""
+        path = os.pathsep.join([str(self.bin), os.environ.get("PATH", os.defpath)])
         return {
+            **({"PATH": path} if self.bin.exists() else {}),
             "ADB_SERVER_SOCKET": f"tcp:{HOST}:{self.adb_port}",
             "ANDROID_ADB_SERVER_ADDRESS": HOST,
             "ANDROID_ADB_SERVER_HOST": HOST,
@@ -109,6 +177,30 @@ class Sandbox:
         self._rack.avds[name] = Hardware(size, density, api, features, name)
         return self._loop.run(self._rack.add_emulator(self._rack.avds[name], state))[0]
 
+    def add_simulator(
+        self,
+        model: Model = IPHONE,
+        *,
+        udid: str | None = None,
+        booted: bool = True,
+        available: bool = True,
+    ) -> IosPhone:
+        phone = self._add_ios(model, udid, simulated=True)
+        phone.device.available = available
+        if not (booted and available):
+            phone.shut_down()
+        return phone
+
+    def add_iphone(self, model: Model = IPHONE, *, udid: str | None = None) -> IosPhone:
+        return self._add_ios(model, udid, simulated=False)
+
+    def _add_ios(self, model: Model, udid: str | None, *, simulated: bool) -> IosPhone:
+        if self._ios_programs is None and not self._ios:
+            self._install(USUAL_PROGRAMS)
+        device = self._loop.call(partial(self._mac.add, model, udid, simulated=simulated))
+        self._ios.append(IosPhone(device, self._loop))
+        return self._ios[-1]
+
     def add_avd(
         self,
         name: str,
@@ -127,7 +219,7 @@ class Sandbox:
     def set_delays(self, delays: Delays) -> None:
         """For every phone, present and future."""
         self._rack.delays = delays
-        for phone in self.android:
+        for phone in self.phones:
             phone.delays = delays
 
     def stop_adb_server(self) -> None:

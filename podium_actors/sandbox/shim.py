@@ -37,6 +37,7 @@ def main(port: str, token: str, name: str, *arguments: str) -> int:
 
     request = {"token": token, "argv": [name, *arguments], "env": dict(os.environ)}
     request["cwd"] = os.path.abspath(os.curdir)  # noqa: PTH100 - pathlib would slow the start
+    request["pid"] = str(os.getpid())
     outbox.put((b"r", json.dumps(request).encode()))
     for signal_name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if number := getattr(signal, signal_name, None):

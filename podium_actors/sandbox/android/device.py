@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from podium_actors.sandbox.android.files import Files
 from podium_actors.sandbox.android.handset import AndroidHandset
+from podium_actors.sandbox.android.logbook import Logbook
 from podium_actors.sandbox.app import touch
 from podium_actors.sandbox.app.base import App
 from podium_actors.sandbox.app.demo_state import ChatRoom
@@ -61,6 +62,10 @@ class Device:
         self.responsive = asyncio.Event()
         self.responsive.set()
         self.files = Files()
+        self.logbook = Logbook()
+        self.handset.crash_watchers.append(
+            lambda app: self.logbook.java_crash(app.id, self.pid_of(app.id))
+        )
         self.physical_size = hardware.size
         self.properties = _properties(serial, hardware)
         self.settings: dict[str, dict[str, str]] = {
@@ -104,6 +109,10 @@ class Device:
         running = [app for app in self.handset.apps.values() if app.running]
         pids = self._app_pids
         return {pids.setdefault((app.id, app.starts), 2000 + len(pids)): app for app in running}
+
+    def pid_of(self, package: str) -> int:
+        """What is not one of the running apps passes for a process of the system."""
+        return next((pid for pid, app in self.app_processes().items() if app.id == package), 1999)
 
     def lock_rotation(self, quarter_turns: int) -> None:
         self.settings["system"].update(accelerometer_rotation="0", user_rotation=str(quarter_turns))

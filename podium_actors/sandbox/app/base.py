@@ -3,7 +3,8 @@
 from collections.abc import Callable, Hashable
 from typing import Protocol
 
-from podium_actors.sandbox.app.layout import Dialog, Page
+from podium_actors.sandbox.app.banner import banner
+from podium_actors.sandbox.app.layout import Button, Dialog, Page
 from podium_actors.sandbox.app.text_field import TextField
 from podium_actors.sandbox.app.views import Rect, View
 
@@ -30,6 +31,7 @@ class App:
         self.built_in = built_in
         self.running = False
         self.starts = 0
+        self.recycles_rows = True
         self.clear_data()
 
     def clear_data(self) -> None:
@@ -42,6 +44,7 @@ class App:
         self.focus: str | None = None
         self.dialog: Dialog | None = None
         self.scrolled = 0.0
+        self.banner: str | None = None
 
     @property
     def screen(self) -> str:
@@ -93,9 +96,21 @@ class App:
 
     def view(self, screen: Rect, safe_area: Rect) -> View:
         page = Page(safe_area, self.scrolled)
+        page.recycles_rows = self.recycles_rows
         self.compose(page)
         content = View("group", safe_area, "content", children=page.views(self._scroll_to))
-        return View("group", screen, children=[content])
+        root = View("group", screen, children=[content])
+        if self.banner:
+            root.children.append(banner(safe_area, self.banner, self._expand, self._dismiss))
+        return root
+
+    def _expand(self) -> None:
+        """A tap on the banner that misses its dismiss button opens the whole warning."""
+        buttons = (Button("", "Dismiss", self._dismiss), Button("", "Minimize", self.back))
+        self.dialog = Dialog(self.id, "Console Warning", buttons, self.banner or "")
+
+    def _dismiss(self) -> None:
+        self.banner = self.dialog = None
 
     def _scroll_to(self, offset: float) -> None:
         self.scrolled = offset

@@ -63,7 +63,9 @@ class Canvas:
                 self._toggle(view, frame)
             case "title":
                 self._text(frame, view.label, INK, size=21)
-            case _:
+            case "group" if view.description:
+                self._draw.rounded_rectangle(frame, radius, PAPER, FAINT, round(self._unit))
+            case "label":
                 self._text(frame, view.label, INK)
 
     def _field(self, view: View, frame: Rect) -> None:

@@ -17,11 +17,28 @@ class Delays:
     install: float = 0
     ui_server_start: float = 0
     boot: float = 0.3
+    idb_read: float = 0
+    idb_touch: float = 0
+    wda_read: float = 0
+    wda_touch: float = 0
+    wda_build: float = 0
+    wda_start: float = 0
+    recorder_finish: float = 1
+    """How long `screenrecord` takes to finish its file once it is interrupted."""
 
     @classmethod
     def modelled(cls) -> "Delays":
         """Chosen within the range of published figures, not measured on a device."""
-        return cls(read=0.150, touch=0.060, stock_read=2.0, stock_touch=0.230)
+        return cls(
+            read=0.150,
+            touch=0.060,
+            stock_read=2.0,
+            stock_touch=0.230,
+            idb_read=0.150,
+            idb_touch=0.060,
+            wda_read=0.500,
+            wda_touch=0.300,
+        )
 
 
 @dataclass(slots=True)
@@ -51,5 +68,9 @@ class Faults:
     """There are two displays, and only the second is on."""
     broken_screenshot: bool = False
     """A screenshot is reported as taken, but holds no image."""
+    recorder_exits: bool = False
+    """A screen recording ends with an error as it starts."""
+    recording_cap: float = 0
+    """If set, `screenrecord` reaches any time limit after this many seconds at most."""
     garbled_output: bool = False
     """Commands end their lines with CRLF, and long outputs hold a byte that is not UTF-8."""

@@ -45,6 +45,7 @@ class Handset(ABC):
         self.captured: list[Window] = []
         """Windows from a real device, shown in place of everything else."""
         self.last_toast: str | None = None
+        self.crash_watchers: list[Callable[[App], object]] = []
         self.apps: dict[str, App] = {}
         self.launcher = Launcher(self, self.launcher_id, "Launcher", built_in=True)
         self.demo = DemoApp(self, chat)
@@ -115,6 +116,9 @@ class Handset(ABC):
         width, height = self.size
         return Rect(0, 0, width / self.scale, height / self.scale)
 
+    def keyboard_view(self, screen: Rect) -> View:
+        return keyboard(screen, self.bottom_inset, self.typist.press_on_screen)
+
     def keyboard_window(self) -> Window:
         """The keyboard, whether or not it is shown."""
         return self._keyboard_and_bars()[0]
@@ -122,8 +126,7 @@ class Handset(ABC):
     def _keyboard_and_bars(self) -> tuple[Window, list[Window]]:
         screen = self._screen()
         if (key := (screen, self.scale)) not in self._furniture:
-            keys = keyboard(screen, self.bottom_inset, self.typist.press_on_screen)
-            window = self.window("keyboard", self.keyboard_id, keys)
+            window = self.window("keyboard", self.keyboard_id, self.keyboard_view(screen))
             self._furniture = {key: (window, self.system_bars(screen))}
         return self._furniture[key]
 
@@ -167,6 +170,8 @@ class Handset(ABC):
 
     def crash(self, app: App) -> None:
         self.journal.crashes.add(app.id)
+        for watcher in self.crash_watchers:
+            watcher(app)
         self.stop(app)
 
     def toast(self, text: str) -> None:

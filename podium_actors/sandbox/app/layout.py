@@ -31,6 +31,7 @@ class Page:
         self.tabs: Sequence[Button] = ()
         self.shift = 0.0
         """How far right of its place the column is, while it slides in."""
+        self.recycles_rows = True
         self._scrolled = scrolled
         self._height: float = GAP
         self._rows: list[View] = []
@@ -60,8 +61,11 @@ class Page:
         """Rows of which only those near the screen exist."""
         pitch, start = ROW + GAP, self._height
         first = max(0, int((self._scrolled - start) // pitch))
+        last = first + int(self.area.height // pitch) + 2
+        if not self.recycles_rows:
+            first, last = 0, len(items)
         self._height += first * pitch
-        for item in items[first : first + int(self.area.height // pitch) + 2]:
+        for item in items[first:last]:
             self.add(make_row(item, self.next_frame()))
         self._height = start + len(items) * pitch
 

@@ -6,12 +6,14 @@ from podium_actors.sandbox.android.commands import (
     activities,
     dumpsys,
     input_events,
+    logs,
     packages,
     processes,
     screen,
     settings,
     toybox,
 )
+from podium_actors.sandbox.android.commands.screenrecord import screenrecord
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.shell.process import CommandError, Process, Program
 from podium_actors.sandbox.android.ui_server import app_process
@@ -43,7 +45,7 @@ def _once_booted(service: str) -> Program:
     return lambda process: cmd(replace(process, args=[service, *process.args]))
 
 
-TOYBOX = toybox.PROGRAMS | processes.PROGRAMS
+TOYBOX = toybox.PROGRAMS | processes.PROGRAMS | {"date": logs.date}
 PROGRAMS: dict[str, Program] = TOYBOX | {
     "am": _once_booted("activity"),
     "app_process": app_process,
@@ -51,9 +53,11 @@ PROGRAMS: dict[str, Program] = TOYBOX | {
     "dumpsys": dumpsys.dumpsys,
     "getprop": settings.getprop,
     "input": _once_booted("input"),
+    "logcat": logs.logcat,
     "monkey": activities.monkey,
     "pm": _once_booted("package"),
     "screencap": screen.screencap,
+    "screenrecord": screenrecord,
     "settings": _once_booted("settings"),
     "toybox": multicall,
     "uiautomator": screen.uiautomator,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from podium_actors.sandbox.android.commands import dumpsys_window
+from podium_actors.sandbox.android.commands import dumpsys_window, logs
 from podium_actors.sandbox.android.commands.screen import displays
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.shell.process import CommandError, Process
@@ -100,6 +100,7 @@ SERVICES: dict[str, Callable[[Device, list[str]], list[str]]] = {
     "SurfaceFlinger": _surface_flinger,
     "activity": _activity,
     "display": _display,
+    "dropbox": logs.dropbox,
     "input_method": _input_method,
     "package": _package,
     "power": _power,

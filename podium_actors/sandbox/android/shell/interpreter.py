@@ -40,6 +40,9 @@ class Shell:
     jobs: Tasks = field(default_factory=Tasks)
     variables: dict[str, str] = field(default_factory=ENVIRONMENT.copy)
     status: int = 0
+    pid: int = 0
+    replaced: bool = False
+    """After `exec`, the program has the shell's own pid."""
 
     async def run_line(self, line: str, streams: Streams) -> int:
         try:
@@ -47,6 +50,7 @@ class Shell:
         except (syntax.ShellSyntaxError, RecursionError) as error:
             streams.stderr(encode(f"{NAME}: syntax error: {error}\n"))
             return 1
+        self.pid, self.replaced = next(self.device.pids), False
         return await self._subshell(script, streams)
 
     async def _subshell(self, script: syntax.Script, streams: Streams) -> int:
@@ -135,6 +139,7 @@ class Shell:
                 self.variables.update(pair.partition("=")[::2] for pair in pairs if "=" in pair)
                 return 0
             case ["exec", *rest] if rest:
+                self.replaced = self.pid not in self.device.processes
                 raise ShellExit(await self.run_argv(rest, streams, assigned))
             case ["sh", "-c", line, *_]:
                 return await replace(self, variables=env).run_line(line, streams)
@@ -142,7 +147,8 @@ class Shell:
                 line = decode(await streams.stdin.read())
                 return await replace(self, variables=env).run_line(line, streams)
             case [name, *_] if program := self.find_program(self.device, name):
-                process = Process(self.device, next(self.device.pids), argv[1:], env, streams)
+                pid = self.pid if self.replaced else next(self.device.pids)
+                process = Process(self.device, pid, argv[1:], env, streams)
                 return await _execute(program, argv, process)
         missing = "inaccessible or not found" if self.device.api >= 29 else "not found"
         streams.stderr(encode(f"{NAME}: {argv[0]}: {missing}\n"))
@@ -152,7 +158,7 @@ class Shell:
         if isinstance(part.value, str):
             return part.value
         if isinstance(part.value, syntax.Variable):
-            special = {"?": str(self.status), "$": "19999", "#": "0", "0": NAME}
+            special = {"?": str(self.status), "$": str(self.pid), "#": "0", "0": NAME}
             return (special | self.variables).get(part.value.name) or part.value.default
         output = bytearray()
         await self._subshell(part.value, streams._replace(stdout=output.extend))

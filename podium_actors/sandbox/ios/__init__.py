@@ -1,0 +1,1 @@
+"""Stand-in simulators and iPhones, and the Mac programs that reach them."""

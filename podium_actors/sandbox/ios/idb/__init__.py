@@ -1,0 +1,1 @@
+"""The idb companion. Only `service` needs fb-idb, and it is imported late."""

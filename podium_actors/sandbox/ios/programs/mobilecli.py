@@ -1,0 +1,140 @@
+"""The `mobilecli` program, for iOS devices."""
+
+import json
+from typing import Any
+
+from podium_actors.sandbox.app.journal import Command
+from podium_actors.sandbox.arguments import Arguments
+from podium_actors.sandbox.ios import keys
+from podium_actors.sandbox.ios.device import Device
+from podium_actors.sandbox.ios.mac import Mac
+from podium_actors.sandbox.ios.nodes import Node
+from podium_actors.sandbox.loop import pause
+from podium_actors.sandbox.programs import Invocation
+
+ROUTE = "mobilecli"
+VALUED = ("--device", "--output", "-o", "--format", "-f", "--quality", "--duration", "--platform")
+BUTTONS = {name: name for name in ("HOME", "VOLUME_UP", "VOLUME_DOWN", "ENTER")} | {"POWER": "LOCK"}
+Data = dict[str, Any]
+
+
+class RefusalError(Exception):
+    pass
+
+
+async def mobilecli(mac: Mac, call: Invocation) -> int:
+    arguments = Arguments(call.argv[1:], VALUED)
+    if arguments.has("--version"):
+        call.out("mobilecli version 1.0.0\n")
+        return 0
+    data: Data | None
+    try:
+        if arguments.operands == ["devices"]:
+            everything = arguments.has("--include-offline")
+            data = {
+                "devices": [_summary(each) for each in mac.devices if each.online or everything]
+            }
+        else:
+            device = _device(mac, arguments.value("--device"))
+            device.journal.commands.add(Command(call.argv))
+            await device.responsive.wait()
+            data = await _act(device, arguments, call)
+    except RefusalError as error:
+        call.out(json.dumps({"status": "error", "error": str(error)}, indent=2) + "\n")
+        return 1
+    if data is not None:
+        call.out(json.dumps({"status": "ok", "data": data}, indent=2, ensure_ascii=False) + "\n")
+    return 0
+
+
+def _device(mac: Mac, udid: str) -> Device:
+    found = [each for each in mac.devices if each.online and udid in {"", each.udid}]
+    if len(found) != 1:
+        several = "multiple devices found, please specify --device"
+        raise RefusalError(f"error finding device: {several if found else f'not found: {udid}'}")
+    return found[0]
+
+
+def _summary(device: Device) -> Data:
+    return {
+        "id": device.udid,
+        "name": device.model.name,
+        "platform": "ios",
+        "type": "simulator" if device.simulated else "real",
+        "version": device.model.os_version,
+        "state": "online" if device.online else "offline",
+    }
+
+
+async def _act(device: Device, arguments: Arguments, call: Invocation) -> Data | None:
+    handset = device.handset
+    data: Data | None = {"message": "ok"}
+    match arguments.operands:
+        case ["device", "info"]:
+            size = {
+                "width": handset.size[0],
+                "height": handset.size[1],
+                "scale": device.model.scale,
+            }
+            data = {"device": _summary(device) | {"screenSize": size}}
+        case ["device", "orientation", "get"]:
+            data = {"orientation": "landscape" if handset.rotation % 2 else "portrait"}
+        case ["device", "orientation", "set", "portrait" | "landscape" as orientation]:
+            handset.rotate(int(orientation == "landscape"))
+        case ["dump", "ui"]:
+            await pause(device.delays.wda_read)
+            device.journal.reads[ROUTE] += 1
+            data = {"elements": _elements(device.snapshot().application)}
+        case ["screenshot"]:
+            data = await _screenshot(device, arguments, call)
+        case ["apps", "launch", bundle_id] if bundle_id in handset.apps:
+            device.launch(handset.apps[bundle_id], restart=False)
+        case ["io", "tap" | "longpress" | "swipe" as gesture, place]:
+            await _gesture(device, gesture, place, arguments.value("--duration"))
+        case ["io", "text", text]:
+            keys.type_text(handset, text, ROUTE)
+        case ["io", "button", name] if name.upper() in BUTTONS:
+            keys.press(handset, BUTTONS[name.upper()], ROUTE)
+        case other:
+            raise RefusalError(f"unsupported command or argument: {' '.join(other)}")
+    return data
+
+
+async def _gesture(device: Device, gesture: str, place: str, milliseconds: str) -> None:
+    words = place.split(",")
+    if len(words) != (4 if gesture == "swipe" else 2) or not all(map(str.isdecimal, words)):
+        raise RefusalError(f"invalid coordinates '{place}': they must be non-negative integers")
+    x, y, *rest = map(int, words)
+    usual = {"tap": 0, "longpress": 500, "swipe": 300}[gesture]
+    seconds = (int(milliseconds) if milliseconds.isdecimal() else usual) / 1000
+    await pause(device.delays.wda_touch + seconds)
+    device.stroke((x, y), (rest[0], rest[1]) if rest else (x, y), seconds, ROUTE)
+
+
+async def _screenshot(device: Device, arguments: Arguments, call: Invocation) -> Data | None:
+    form = "jpeg" if arguments.value("--format", "-f") == "jpeg" else "png"
+    image = await device.picture(form.upper(), upright=True)
+    if (name := arguments.value("--output", "-o") or f"screenshot.{form}") == "-":
+        call.out(image)
+        return None
+    call.path(name).write_bytes(image)
+    return {"format": form, "filePath": str(call.path(name))}
+
+
+def _elements(node: Node) -> list[Data]:
+    """Only what is visible and has a name is listed, and the rest give way to their children."""
+    inside = [element for child in node.children for element in _elements(child)]
+    if not (node.visible and node.name) or node.type == "Application":
+        return inside
+    element = {
+        "type": node.type,
+        "label": node.label,
+        "name": node.name,
+        "value": node.value,
+        "placeholder": node.view.hint,
+        "identifier": node.view.id,
+        "rect": {key: round(value) for key, value in node.rect.items()},
+        "children": inside,
+    }
+    disabled = {} if node.view.enabled else {"enabled": False}
+    return [{key: value for key, value in element.items() if value} | disabled]

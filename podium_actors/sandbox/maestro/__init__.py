@@ -1,0 +1,1 @@
+"""The `maestro` program, which drives iOS and Android stand-ins alike."""
