@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic
 
-import filelock
 import msgspec
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError
 from podium_actors.runtime.actor import Actor, answer
 from podium_actors.runtime.deadline import Deadline, now
+from podium_actors.runtime.file_lock import FileLock
 from podium_actors.runtime.mailbox import Message, R, Reply
 
 MAX_WAITING = 256
@@ -88,7 +88,7 @@ class DeviceActor(Actor):
         self._last_holder = ""
         self._writes: set[asyncio.Task[None]] = set()
         self._reads: dict[Hashable, _SharedRead] = {}
-        self._host_lock = filelock.FileLock(lock_path, thread_local=False, blocking=False)
+        self._host_lock = FileLock(lock_path)
         self._lock_poll: asyncio.TimerHandle | None = None
 
     async def receive(self, message: Message[Any], reply: Reply) -> None:
@@ -108,7 +108,7 @@ class DeviceActor(Actor):
     async def stopping(self) -> None:
         if self._lock_poll:
             self._lock_poll.cancel()
-        self._host_lock.release(force=True)
+        self._host_lock.close()
 
     def details(self) -> dict[str, object]:
         turn = {"turn": self._holder.holder} if self._holder else {}
@@ -130,7 +130,7 @@ class DeviceActor(Actor):
             return
         if self._holder is None and not self._writes:
             # Letting go between two of our own turns gives another server its chance.
-            self._host_lock.release(force=True)
+            self._host_lock.release()
             claim = next((c for c, reply in self._queue.items() if reply.awaited), None)
             if claim and self._lock_host():
                 self._holder, self._last_holder = claim, claim.holder
@@ -140,16 +140,16 @@ class DeviceActor(Actor):
 
     def _lock_host(self) -> bool:
         try:
-            self._host_lock.acquire()
-        except filelock.Timeout:
-            self._last_holder = "another podium-actors server on this machine"
-            if self._lock_poll:
-                self._lock_poll.cancel()
-            self._lock_poll = asyncio.get_running_loop().call_later(_LOCK_POLL_S, self._advance)
-            return False
+            if self._host_lock.try_acquire():
+                return True
         except OSError as error:
             logger.warning("%s is not locked against other servers: %s", self._device, error)
-        return True
+            return True
+        self._last_holder = "another podium-actors server on this machine"
+        if self._lock_poll:
+            self._lock_poll.cancel()
+        self._lock_poll = asyncio.get_running_loop().call_later(_LOCK_POLL_S, self._advance)
+        return False
 
     def _write(self, write: Write[Any], reply: Reply) -> None:
         if write.turn.epoch != self._epoch or write.turn.claim is not self._holder:

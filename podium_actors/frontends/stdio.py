@@ -8,13 +8,10 @@ import asyncio
 import codecs
 import json
 import os
-import queue
 import signal
-import sys
-import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import BinaryIO, Self
+from typing import Self
 
 import anyio
 from mcp import types
@@ -23,10 +20,9 @@ from pydantic import ValidationError
 
 from podium_actors.app import running
 from podium_actors.frontends.mcp_server import build_server
+from podium_actors.frontends.wire import MAX_LINE_BYTES, LineReader, LineWriter, claim_wire
 from podium_actors.settings import Settings
 
-MAX_LINE_BYTES = 8 * 2**20
-_READ_AHEAD = 64
 _SIGNALS = [getattr(signal, n) for n in ("SIGTERM", "SIGINT", "SIGHUP") if hasattr(signal, n)]
 
 
@@ -44,50 +40,33 @@ class _Stream:
 
 
 class Outgoing(_Stream):
-    """A thread writes, so that a client that is slow to read stalls no device."""
-
-    def __init__(self, wire: BinaryIO) -> None:
-        self._lines: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._pump, args=[wire], name="stdout", daemon=True)
-        self._thread.start()
+    def __init__(self, writer: LineWriter) -> None:
+        self._writer = writer
 
     async def send(self, item: SessionMessage, /) -> None:
-        self._lines.put(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
+        self._writer.write(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
 
     def reject(self, code: int, message: str, request_id: object = None) -> None:
         error = {"code": code, "message": message}
-        self._lines.put(json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error}).encode())
+        self._writer.write(
+            json.dumps({"jsonrpc": "2.0", "id": request_id, "error": error}).encode()
+        )
 
-    def finish(self) -> None:
-        self._lines.put(None)
-        self._thread.join(timeout=2)
-
-    def _pump(self, wire: BinaryIO) -> None:
-        while (line := self._lines.get()) is not None:
-            with suppress(OSError):  # the client has gone; the end of stdin follows
-                wire.write(line + b"\n")
-                wire.flush()
+    def reject_long_line(self) -> None:
+        limit = f"a message may have at most {MAX_LINE_BYTES // 2**20} MiB"
+        self.reject(types.INVALID_REQUEST, f"Invalid request: {limit}.")
 
 
 class Incoming(_Stream):
-    """A thread reads, which works on pipes, files and consoles on every system."""
-
-    def __init__(self, wire: BinaryIO, outgoing: Outgoing) -> None:
+    def __init__(self, reader: LineReader, outgoing: Outgoing) -> None:
+        self._reader = reader
         self._outgoing = outgoing
-        self._lines: asyncio.Queue[bytes] = asyncio.Queue()
-        self._room = threading.Semaphore(_READ_AHEAD)
-        self._loop = asyncio.get_running_loop()
-        threading.Thread(target=self._pump, args=[wire], name="stdin", daemon=True).start()
-
-    def end(self) -> None:
-        self._deliver(b"")
 
     async def receive(self) -> SessionMessage:
-        while line := await self._lines.get():
-            self._room.release()
+        while (line := await self._reader.lines.get()) is not None:
             if line.strip() and (message := self._parse(line.removeprefix(codecs.BOM_UTF8))):
                 return SessionMessage(message)
-        self.end()
+        self._reader.end()  # for whoever asks next
         raise anyio.EndOfStream
 
     def __aiter__(self) -> Self:
@@ -98,22 +77,6 @@ class Incoming(_Stream):
             return await self.receive()
         except anyio.EndOfStream:
             raise StopAsyncIteration from None
-
-    def _pump(self, wire: BinaryIO) -> None:
-        with suppress(OSError):
-            while self._room.acquire() and (line := wire.readline(MAX_LINE_BYTES)):
-                if len(line) == MAX_LINE_BYTES:
-                    while line and not line.endswith(b"\n"):
-                        line = wire.readline(MAX_LINE_BYTES)
-                    limit = f"a message may have at most {MAX_LINE_BYTES // 2**20} MiB"
-                    self._outgoing.reject(types.INVALID_REQUEST, f"Invalid request: {limit}.")
-                    line = b"\n"
-                self._deliver(line)
-        self.end()
-
-    def _deliver(self, line: bytes) -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self._lines.put_nowait, line)
 
     def _parse(self, line: bytes) -> types.JSONRPCMessage | None:
         with suppress(ValidationError):
@@ -144,16 +107,6 @@ def _id_in(line: bytes) -> int | str | None:
     return None
 
 
-def _claim_wire() -> tuple[BinaryIO, BinaryIO]:
-    """Takes the two streams for the protocol alone: any stray output now lands on stderr."""
-    sys.stdout.flush()
-    wire = os.fdopen(os.dup(0), "rb", closefd=False), os.fdopen(os.dup(1), "wb", closefd=False)
-    with open(os.devnull, "rb") as nothing:  # noqa: PTH123 - a device, not a path
-        os.dup2(nothing.fileno(), 0)
-    os.dup2(2, 1)
-    return wire
-
-
 def _on_signals(action: Callable[[], None]) -> None:
     for number in _SIGNALS:
         try:
@@ -164,13 +117,15 @@ def _on_signals(action: Callable[[], None]) -> None:
 
 async def serve(settings: Settings) -> None:
     """Until stdin closes or a signal arrives. Either way the tree stops, children first."""
-    wire_in, wire_out = _claim_wire()
-    outgoing = Outgoing(wire_out)
-    incoming = Incoming(wire_in, outgoing)
-    _on_signals(incoming.end)
-    try:
-        async with running(settings) as services:
-            server = build_server(services)
-            await server.run(incoming, outgoing, server.create_initialization_options())
-    finally:
-        outgoing.finish()
+    wire_in, wire_out = claim_wire()
+    writer = LineWriter(wire_out)
+    outgoing = Outgoing(writer)
+    reader = LineReader(wire_in, outgoing.reject_long_line)
+    _on_signals(reader.end)
+    async with running(settings) as services:
+        server = build_server(services)
+        await server.run(
+            Incoming(reader, outgoing), outgoing, server.create_initialization_options()
+        )
+    if not writer.drained(timeout=2):
+        os._exit(0)  # the client no longer reads, and Python would wait for the writer for ever

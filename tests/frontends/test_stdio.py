@@ -88,7 +88,8 @@ async def test_f21_nothing_outlives_the_server(env, sandbox, tmp_path, how):
 
     sandbox.add_program(sandbox.sdk / "emulator" / "emulator", never_answers)
     phone, hung = sandbox.android[0], sandbox.add_android()
-    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as stranger:
+    waits = [sys.executable, "-c", "input()"]
+    with subprocess.Popen(waits, stdin=subprocess.PIPE) as stranger:  # noqa: ASYNC220
         async with over_stdio(env) as client:
             for device in (phone, hung):
                 await client.on(device).ok("inspect_screen")
@@ -150,6 +151,13 @@ def test_a_bad_setting_is_named_on_stderr(env):
 def test_nothing_heavy_is_imported_before_the_listing():
     script = (
         "import sys, podium_actors.frontends.stdio;"
-        "print(*{'aiohttp', 'PIL', 'grpclib', 'uiautomator2', 'podium_actors.sandbox'} & set(sys.modules))"
+        "heavy = {'aiohttp', 'PIL', 'grpclib', 'uiautomator2', 'podium_actors.sandbox'};"
+        "print(*heavy & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == []
+
+
+def test_stdin_may_be_a_file_that_lacks_its_last_line_end(env, tmp_path):
+    (tmp_path / "lines").write_bytes(b"{broken")
+    with (tmp_path / "lines").open() as lines:
+        assert b"-32700" in subprocess.check_output(SERVER, env=env, stdin=lines)

@@ -1,0 +1,54 @@
+"""Measures the real server over stdio against peers and floors, as ratios within one run."""
+
+import argparse
+import asyncio
+import json
+import os
+import platform
+from dataclasses import asdict
+from pathlib import Path
+
+import android
+import startup
+from figures import Figure, print_table
+
+SECTIONS = {
+    "tap": android.tap_with_no_delay,
+    "modelled": android.tap_with_modelled_delays,
+    "scale": android.many_phones,
+    "hung": android.one_phone_hung,
+    "start": startup.start_and_memory,
+}
+NOTE = "Devices are stand-ins, and their delays are modelled, not measured on hardware."
+
+
+async def measure(names: list[str]) -> list[Figure]:
+    figures: list[Figure] = []
+    for name in names:
+        print(f"measuring {name}...", flush=True)
+        figures += await SECTIONS[name]()
+    return figures
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the figures here")
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--check", action="store_true", help="exit 1 if a target is missed")
+    args = parser.parse_args()
+    figures = asyncio.run(measure(args.only))
+    print_table(figures)
+    print(NOTE)
+    if args.json:
+        report = {
+            "version": 1,
+            "note": NOTE,
+            "machine": {"cores": os.cpu_count(), "python": platform.python_version()},
+            "figures": [{**asdict(figure), "met": figure.met} for figure in figures],
+        }
+        args.json.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
+    return int(args.check and any(figure.met is False for figure in figures))
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
