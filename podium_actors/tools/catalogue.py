@@ -4,16 +4,20 @@ from typing import Any
 
 from podium_actors.settings import Settings
 from podium_actors.tools import (
+    alerts,
     apps,
     assertions,
+    audit,
     batches,
     crashes,
     devices,
     gestures,
+    intents,
     recording,
     screens,
     server,
     setup,
+    tokens,
 )
 from podium_actors.tools.declaration import Tool
 from podium_actors.tools.schema import input_schema
@@ -25,12 +29,16 @@ TOOLSETS = [
         setup,
         apps,
         screens,
+        audit,
         gestures,
+        alerts,
         assertions,
         batches,
+        intents,
         recording,
         crashes,
         server,
+        tokens,
     )
 ]
 TOOLS: dict[str, Tool] = {tool.name: tool for toolset in TOOLSETS for tool in toolset.tools}

@@ -1,0 +1,3 @@
+from podium_actors.tools.declaration import Toolset
+
+tools = Toolset("ui")
