@@ -1,11 +1,12 @@
 """One device's services behind the adb server: shell, raw output, files, installs and ports."""
 
 import asyncio
+import re
 import shlex
 import socket
 import struct
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from pathlib import Path
 
@@ -20,6 +21,10 @@ _SYNC_CHUNK = 64 * 1024
 _FILE_CHUNK = 1024 * 1024
 _PICTURE_CAP = 64 * 2**20
 _STATUS_MARK = "podium-status:"
+_PID_MARK = "podium-pid:"
+_PID_LINE = re.compile(rf"{_PID_MARK}(\d+)\s".encode())
+
+_Listener = Callable[[bytearray], None]  # hears all of the output so far, whenever more arrives
 
 
 def command_line(*commands: Sequence[str]) -> str:
@@ -58,20 +63,23 @@ class AdbDevice:
 
     async def script(self, *commands: Sequence[str]) -> Completed:
         """Several commands in one shell. The status is the last one's."""
-        line = command_line(*commands)
-        if "shell_v2" not in await self.features():
-            return await self._legacy_shell(line)
-        streams = {_STDOUT: bytearray(), _STDERR: bytearray()}
-        async with self.pipe(f"shell,v2,raw:{line}") as (reader, _):
-            while True:
-                kind, size = struct.unpack("<BI", await reader.readexactly(5))
-                self._within(OUTPUT_CAP, size + sum(map(len, streams.values())))
-                data = await reader.readexactly(size)
-                if kind == _EXIT:
-                    stdout, stderr = (decode(bytes(stream)) for stream in streams.values())
-                    return Completed(int.from_bytes(data[:1]), stdout, stderr)
-                if kind in streams:
-                    streams[kind] += data
+        return await self._run(command_line(*commands), lambda _: None)
+
+    async def attend(self, argv: Sequence[str], identified: Callable[[int], None]) -> Completed:
+        """Runs a long program, and tells `identified` its pid. Cancelling hangs up on it."""
+        told = False
+
+        def listen(stdout: bytearray) -> None:
+            nonlocal told
+            if not told and (match := _PID_LINE.search(stdout)):
+                told = True
+                identified(int(match[1]))
+
+        # The inner shell becomes the program, and keeps its pid.
+        inner = f"echo {_PID_MARK}$$; exec {command_line(argv)}"
+        done = await self._run(command_line(["sh", "-c", inner]), listen)
+        stdout = re.sub(rf"{_PID_MARK}\d+\n", "", done.stdout, count=1)
+        return Completed(done.status, stdout, done.stderr)
 
     async def raw_output(self, *argv: str) -> bytes:
         """Unaltered bytes, and no status."""
@@ -88,6 +96,12 @@ class AdbDevice:
                     await writer.drain()
                 writer.write(struct.pack("<4sI", b"DONE", int(time.time())))
             await self._sync_reply(reader, remote)
+
+    async def file_size(self, remote: str) -> int:
+        """Zero for a file that is not there."""
+        async with self.pipe("sync:") as (reader, writer):
+            writer.write(_frame(b"STAT", remote.encode()))
+            return int.from_bytes((await reader.readexactly(16))[8:12], "little")
 
     async def pull(self, remote: str, target: Path) -> None:
         with explained("write", target):
@@ -131,10 +145,26 @@ class AdbDevice:
                 raise EOFError
             return said
 
-    async def _legacy_shell(self, line: str) -> Completed:
+    async def _run(self, line: str, listen: _Listener) -> Completed:
+        if "shell_v2" not in await self.features():
+            return await self._legacy_shell(line, listen)
+        streams = {_STDOUT: bytearray(), _STDERR: bytearray()}
+        async with self.pipe(f"shell,v2,raw:{line}") as (reader, _):
+            while True:
+                kind, size = struct.unpack("<BI", await reader.readexactly(5))
+                self._within(OUTPUT_CAP, size + sum(map(len, streams.values())))
+                data = await reader.readexactly(size)
+                if kind == _EXIT:
+                    stdout, stderr = (decode(bytes(stream)) for stream in streams.values())
+                    return Completed(int.from_bytes(data[:1]), stdout, stderr)
+                if kind in streams:
+                    streams[kind] += data
+                    listen(streams[_STDOUT])
+
+    async def _legacy_shell(self, line: str, listen: _Listener) -> Completed:
         """Before Android 7 there is no status, and a lost link looks like the end of output."""
         async with self.pipe(f"shell:{line}; echo {_STATUS_MARK}$?") as (reader, _):
-            text = decode(await self._to_the_end(reader, OUTPUT_CAP))
+            text = decode(await self._to_the_end(reader, OUTPUT_CAP, listen))
             output, mark, status = text.rpartition(_STATUS_MARK)
             if not mark:
                 raise EOFError
@@ -165,11 +195,14 @@ class AdbDevice:
             )
         return data
 
-    async def _to_the_end(self, reader: asyncio.StreamReader, cap: int) -> bytes:
+    async def _to_the_end(
+        self, reader: asyncio.StreamReader, cap: int, listen: _Listener = lambda _: None
+    ) -> bytes:
         output = bytearray()
         while chunk := await reader.read(_FILE_CHUNK):
             output += chunk
             self._within(cap, len(output))
+            listen(output)
         return bytes(output)
 
     def _within(self, cap: int, size: int) -> None:

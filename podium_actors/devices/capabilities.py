@@ -1,12 +1,14 @@
 """The small protocols of which a backend implements those that it can."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Generic, Literal, Protocol, TypeVar, runtime_checkable
 
 import msgspec
 
+from podium_actors.formats.crash import Crash
 from podium_actors.formats.images import Picture
 from podium_actors.runtime.supervision import Handle
 from podium_actors.ui.geometry import Point, Rect
@@ -140,6 +142,33 @@ class Recording(Backend, Protocol):
         """Returns once frames are being recorded. `path` is a draft, ending in .mp4."""
 
 
+@runtime_checkable
+class TakeInParts(Take, Protocol):
+    """A take whose recorder has a time limit, and so may need more than one file."""
+
+    later_parts: list[Path]  # drafts, in order, once `finish` has returned
+
+
+class CrashRecord(msgspec.Struct, frozen=True, kw_only=True):
+    id: str  # a bare file name, the same from one listing to the next
+    source: str
+    process: str
+    date: datetime
+    age_s: float  # by the clock that gave the date, which may not be ours
+    size: int
+    crash: Crash
+    path: Path | None = None
+
+
+class CrashRecords(msgspec.Struct, frozen=True):
+    records: list[CrashRecord]
+    gaps: list[str]  # what could not be looked at
+
+
+class CrashReporting(Backend, Protocol):
+    async def crashes(self) -> CrashRecords: ...
+
+
 B_co = TypeVar("B_co", bound=Backend, covariant=True)
 
 
@@ -164,5 +193,11 @@ class Driver:
     rotation: Backends[Rotating]
     location: Backends[Locating]
     recording: Backends[Recording] = field(default_factory=Backends)
+    crashes: Backends[CrashReporting] = field(
+        default_factory=lambda: Backends(
+            lacking="Copy its reports to ~/Library/Logs/DiagnosticReports (in Xcode: Devices and "
+            "Simulators, Open Recent Logs), then call crash_list with no udid."
+        )
+    )
     taps_in_pixels: bool = True
     ui_links: tuple[Handle, ...] = ()  # suspended while Maestro needs the device to itself

@@ -10,9 +10,11 @@ from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.bridges.android_sdk import adb_program, emulator_program
 from podium_actors.bridges.uiautomator import jar_path
 from podium_actors.devices.android.apps import PackageManager
+from podium_actors.devices.android.crashes import CrashLog
 from podium_actors.devices.android.display import Display
 from podium_actors.devices.android.emulators import AVD_PREFIX, ConsoleBackend, Emulators
 from podium_actors.devices.android.resident import ResidentUi
+from podium_actors.devices.android.screenrecord import ScreenRecord
 from podium_actors.devices.android.stock import StockUi
 from podium_actors.devices.android.tracker import AdbTracker, Entries
 from podium_actors.devices.capabilities import Backends, Driver
@@ -97,6 +99,8 @@ class AndroidSource:
                 lacking="Only an emulator on this machine takes a location. On a phone, choose a "
                 "mock location app in its developer options.",
             ),
+            recording=Backends(ScreenRecord(adb)),
+            crashes=Backends(CrashLog(adb)),
             ui_links=(resident.link,),
         )
 
