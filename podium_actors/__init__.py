@@ -1,5 +1,40 @@
 """One MCP server through which coding agents drive mobile apps, on many devices at once."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from podium_actors.version import __version__
 
-__all__ = ["__version__"]
+# Loaded on first use: every program of the package, however small, passes through this module.
+_HOMES = {
+    "PodiumError": "errors",
+    "UISchema": "ui.form_schema",
+    "detect_tier": "automation.tiers",
+    "estimate_tokens": "automation.tiers",
+    "generate_schema": "ui.form_sources",
+    "recommend_mode": "automation.tiers",
+}
+__all__ = [
+    "PodiumError",
+    "UISchema",
+    "__version__",
+    "detect_tier",
+    "estimate_tokens",
+    "generate_schema",
+    "recommend_mode",
+]
+
+if TYPE_CHECKING:
+    from podium_actors.automation.tiers import detect_tier, estimate_tokens, recommend_mode
+    from podium_actors.errors import PodiumError
+    from podium_actors.ui.form_schema import UISchema
+    from podium_actors.ui.form_sources import generate_schema
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})
