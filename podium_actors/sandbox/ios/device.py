@@ -126,6 +126,7 @@ class Device:
 
     def stroke(self, start: touch.Point, end: touch.Point, duration: float, route: str) -> None:
         touch.stroke(self.handset, start, end, duration, route)
+        self.handset.after_stroke(start, end)
         if self.faults.drop_reply_after_touch:
             self.faults.drop_reply_after_touch = False
             raise ConnectionResetError
@@ -140,7 +141,9 @@ class Device:
         windows = self.handset.windows()
         if not self._snapshot or self._snapshot.windows is not windows:
             app = self.handset.foreground
-            name = " " if app is self.handset.launcher else app.name
+            # While the system asks something, SpringBoard is the active app.
+            system = app is self.handset.launcher or self.handset.system_dialog
+            name = " " if system else app.name
             self._snapshot = Snapshot(windows, self.handset.size, name)
         return self._snapshot
 

@@ -9,6 +9,7 @@ from podium_actors.sandbox.app.layout import Button, Dialog
 from podium_actors.sandbox.app.views import Rect, View, Window
 
 SPRINGBOARD = "com.apple.springboard"
+EDGE = 20
 KEYBOARD_HEIGHT = 336
 # A key is its label, its identifier and what it presses.
 SHIFT, DELETE = ("shift", "shift", ""), ("delete", "delete", "Delete")
@@ -59,6 +60,19 @@ class IosHandset(Handset):
                 for (label, id_, key), cell in zip(keys, cells, strict=True)
             ]
         return root
+
+    def after_stroke(self, start: tuple[float, float], end: tuple[float, float]) -> None:
+        """The two gestures that stand in for a Back key, as in most apps."""
+        if self.system_dialog or self.foreground.dialog or self.captured:
+            return
+        if start[0] <= EDGE and end[0] - start[0] > self.size[0] / 3:
+            self.foreground.back()
+            self.changed()
+        elif start == end and self.typist.keyboard_shown:
+            views = [view for window in self.windows() for view in window.root.under(*start)]
+            if not any(view.tappable or view.label for view in views):
+                self.foreground.focus = None
+                self.typist.hide_keyboard()
 
     def _press(self, key: str) -> None:
         if key:

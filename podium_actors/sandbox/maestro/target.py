@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from lxml import etree
+
 from podium_actors.sandbox.android import keys as android_keys
 from podium_actors.sandbox.android.device import Device as AndroidDevice
+from podium_actors.sandbox.android.hierarchy import Dialect, dump, listed_windows
 from podium_actors.sandbox.app.views import Rect, View, Window
 from podium_actors.sandbox.ios import keys as ios_keys
 from podium_actors.sandbox.ios.device import Device as IosDevice
@@ -23,6 +26,12 @@ KEYS = {
     "back": ("BACK", ""),
     "tab": ("TAB", ""),
     "escape": ("ESCAPE", ""),
+}
+FLAGS = ("clickable", "enabled", "focused", "checked", "selected")
+ANDROID_NAMES = {
+    **{name: name for name in (*FLAGS, "text", "resource-id", "class", "bounds", "scrollable")},
+    "content-desc": "accessibilityText",
+    "hint": "hintText",
 }
 
 
@@ -81,31 +90,43 @@ class Target:
         return next(iter(found[int(selector["index"]) :]), None)
 
     def hierarchy(self) -> dict[str, Any]:
+        if isinstance(self.device, AndroidDevice):
+            self.device.journal.reads[ROUTE] += 1
+            handset, dialect = self.device.handset, Dialect(api=34, resident=True)
+            xml = dump(listed_windows(handset), handset.rotation, dialect)
+            return {"attributes": {}, "children": [_from_dump(etree.fromstring(xml.encode()))]}
         screen = View("group", Rect(0, 0, *self.device.handset.size))
         screen.children = [window.root for window in self._windows()]
-        return self._node(screen, "")
+        return _ios_node(screen)
 
-    def _node(self, view: View, package: str) -> dict[str, Any]:
-        left, top, right, bottom = map(round, view.frame)
-        flags = {
-            "enabled": view.enabled,
-            "focused": view.focused,
-            "checked": bool(view.checked),
-            "selected": view.selected,
-        }
-        attributes = {"hintText": view.hint, "bounds": f"[{left},{top}][{right},{bottom}]"}
-        if self.android:
-            flags["clickable"] = view.tappable
-            package = package or self.device.handset.foreground.id
-            full_id = f"{package}:id/{view.id}" if view.id and ":" not in view.id else view.id
-            own = {"text": view.text, "accessibilityText": view.description, "resource-id": full_id}
-        else:
-            value = view.text if view.editor else ""
-            own = {"text": value, "value": value, "title": "", "accessibilityText": view.label}
-            own["resource-id"] = view.id
-        attributes |= own | {name: str(flag).lower() for name, flag in flags.items()}
-        children = [self._node(child, package) for child in view.children]
-        return {"attributes": attributes, "children": children, **flags}
+
+def _from_dump(node: etree._Element) -> dict[str, Any]:
+    """Maestro keeps some of a dump's attributes, and neither the package nor `password`."""
+    attributes = {ANDROID_NAMES[str(k)]: v for k, v in node.items() if k in ANDROID_NAMES}
+    flags = {name: attributes[name] == "true" for name in FLAGS if name in attributes}
+    return {"attributes": attributes, "children": [*map(_from_dump, node)], **flags}
+
+
+def _ios_node(view: View) -> dict[str, Any]:
+    left, top, right, bottom = map(round, view.frame)
+    flags = {
+        "enabled": view.enabled,
+        "focused": view.focused,
+        "checked": bool(view.checked),
+        "selected": view.selected,
+    }
+    value = view.text if view.editor else ""
+    attributes = {
+        "hintText": view.hint,
+        "bounds": f"[{left},{top}][{right},{bottom}]",
+        "text": value,
+        "value": value,
+        "title": "",
+        "accessibilityText": view.label,
+        "resource-id": view.id,
+        **{name: str(flag).lower() for name, flag in flags.items()},
+    }
+    return {"attributes": attributes, "children": [*map(_ios_node, view.children)], **flags}
 
 
 def _shown(view: View, clip: Rect) -> list[View]:

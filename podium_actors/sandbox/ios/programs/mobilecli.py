@@ -1,7 +1,7 @@
 """The `mobilecli` program, for iOS devices."""
 
+import base64
 import json
-from typing import Any
 
 from podium_actors.sandbox.app.journal import Command
 from podium_actors.sandbox.arguments import Arguments
@@ -9,17 +9,19 @@ from podium_actors.sandbox.ios import keys
 from podium_actors.sandbox.ios.device import Device
 from podium_actors.sandbox.ios.mac import Mac
 from podium_actors.sandbox.ios.nodes import Node
+from podium_actors.sandbox.ios.programs.mobilecli_server import Data, RefusalError, serve
+from podium_actors.sandbox.ios.wda.source import as_json
 from podium_actors.sandbox.loop import pause
 from podium_actors.sandbox.programs import Invocation
 
 ROUTE = "mobilecli"
-VALUED = ("--device", "--output", "-o", "--format", "-f", "--quality", "--duration", "--platform")
-BUTTONS = {name: name for name in ("HOME", "VOLUME_UP", "VOLUME_DOWN", "ENTER")} | {"POWER": "LOCK"}
-Data = dict[str, Any]
-
-
-class RefusalError(Exception):
-    pass
+VALUED = (
+    "--device", "--output", "-o", "--format", "-f", "--quality", "--duration", "--platform",
+    "--listen",
+)  # fmt: skip
+BUTTONS = {name: name for name in ("HOME", "VOLUME_UP", "VOLUME_DOWN", "ENTER", "LOCK")}
+BUTTONS["POWER"] = "LOCK"
+RAW_DEPTH = 60
 
 
 async def mobilecli(mac: Mac, call: Invocation) -> int:
@@ -27,6 +29,8 @@ async def mobilecli(mac: Mac, call: Invocation) -> int:
     if arguments.has("--version"):
         call.out("mobilecli version 1.0.0\n")
         return 0
+    if arguments.operands == ["server", "start"]:
+        return await serve(arguments.value("--listen"), lambda words: _perform(mac, words, call))
     data: Data | None
     try:
         if arguments.operands == ["devices"]:
@@ -35,16 +39,21 @@ async def mobilecli(mac: Mac, call: Invocation) -> int:
                 "devices": [_summary(each) for each in mac.devices if each.online or everything]
             }
         else:
-            device = _device(mac, arguments.value("--device"))
-            device.journal.commands.add(Command(call.argv))
-            await device.responsive.wait()
-            data = await _act(device, arguments, call)
+            data = await _perform(mac, call.argv[1:], call)
     except RefusalError as error:
         call.out(json.dumps({"status": "error", "error": str(error)}, indent=2) + "\n")
         return 1
     if data is not None:
         call.out(json.dumps({"status": "ok", "data": data}, indent=2, ensure_ascii=False) + "\n")
     return 0
+
+
+async def _perform(mac: Mac, words: list[str], call: Invocation) -> Data | None:
+    arguments = Arguments(words, VALUED)
+    device = _device(mac, arguments.value("--device"))
+    device.journal.commands.add(Command([call.argv[0], *words]))
+    await device.responsive.wait()
+    return await _act(device, arguments, call)
 
 
 def _device(mac: Mac, udid: str) -> Device:
@@ -84,7 +93,8 @@ async def _act(device: Device, arguments: Arguments, call: Invocation) -> Data |
         case ["dump", "ui"]:
             await pause(device.delays.wda_read)
             device.journal.reads[ROUTE] += 1
-            data = {"elements": _elements(device.snapshot().application)}
+            app, raw = device.snapshot().application, arguments.value("--format") == "raw"
+            data = {"rawData": as_json(app, RAW_DEPTH)} if raw else {"elements": _elements(app)}
         case ["screenshot"]:
             data = await _screenshot(device, arguments, call)
         case ["apps", "launch", bundle_id] if bundle_id in handset.apps:
@@ -117,6 +127,11 @@ async def _screenshot(device: Device, arguments: Arguments, call: Invocation) ->
     if (name := arguments.value("--output", "-o") or f"screenshot.{form}") == "-":
         call.out(image)
         return None
+    if name == "data:":  # as the server asks
+        return {
+            "format": form,
+            "data": f"data:image/{form};base64,{base64.b64encode(image).decode()}",
+        }
     call.path(name).write_bytes(image)
     return {"format": form, "filePath": str(call.path(name))}
 

@@ -134,6 +134,11 @@ async def open_url(request: Request) -> None:
         raise WdaError("unknown error", f"Cannot open {url}: no application can handle it")
 
 
+@routes.add("POST [S]/wda/simulatedLocation")
+async def simulate_location(request: Request) -> None:
+    request.device.location = request.number("latitude"), request.number("longitude")
+
+
 @routes.add("POST [S]/wda/lock")
 async def lock(request: Request) -> None:
     request.device.handset.set_awake(awake=False)
