@@ -9,13 +9,14 @@ import msgspec
 
 from podium_actors.bridges.scratch import scratch_folder
 from podium_actors.errors import PodiumError
-from podium_actors.formats.maestro_text import Step, parse_steps
+from podium_actors.formats.maestro_text import Step, flow_text, parse_steps
 from podium_actors.runtime.files import write_atomically
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.programs import Sought, named_by, program
 from podium_actors.runtime.threads import offload
 
 INSTALL_MAESTRO = "Run `brew install mobile-dev-inc/tap/maestro`, or see docs.maestro.dev."
+ANY_APP = "dev.podium.any"  # a flow must name one, but only launching and stopping use it
 RETRY_PAUSES_S = (2.0, 5.0)
 RUN_LIMIT_S = 600.0  # the caller's deadline ends a run sooner
 
@@ -61,28 +62,49 @@ class Maestro:
         *,
         env: Mapping[str, str] | None = None,
         options: Sequence[str | Path] = (),
+        cwd: Path | None = None,
     ) -> Run:
         """Runs flow files or folders. `env` is the flows' own, not the process's."""
         variables = [part for k, v in (env or {}).items() for part in ("-e", f"{k}={v}")]
-        return await self._run(udid, ["test", "--no-ansi", *variables, *options, *flows])
+        return await self._run(udid, ["test", "--no-ansi", *variables, *options, *flows], cwd)
 
     async def test_text(self, udid: str, yaml: str, env: Mapping[str, str] | None = None) -> Run:
         """Leaves nothing behind: the flow and Maestro's own log of it hold what was typed."""
         async with scratch_folder() as folder:
-            flow = folder / "flow.yaml"
-            await offload(lambda: write_atomically(flow, yaml.encode()))
-            return await self.test(udid, [flow], env=env, options=["--debug-output", folder])
+            return await self._test_in(folder, udid, yaml, env)
+
+    async def screenshot(self, udid: str) -> tuple[Run, bytes]:
+        """It goes to the working folder or, in recent releases, somewhere in the debug output."""
+        async with scratch_folder() as folder:
+            run = await self._test_in(
+                folder, udid, flow_text(ANY_APP, [{"takeScreenshot": "ours"}])
+            )
+            pictures = folder.rglob("ours.png")
+            return run, await offload(lambda: next(map(Path.read_bytes, pictures), b""), owner=udid)
 
     async def hierarchy(self, udid: str) -> Run:
         return await self._run(udid, ["hierarchy"])
 
-    async def _run(self, udid: str, arguments: Sequence[str | Path]) -> Run:
+    async def _test_in(
+        self, folder: Path, udid: str, yaml: str, env: Mapping[str, str] | None = None
+    ) -> Run:
+        flow = folder / "flow.yaml"
+        await offload(lambda: write_atomically(flow, yaml.encode()))
+        return await self.test(
+            udid, [flow], env=env, options=["--debug-output", folder], cwd=folder
+        )
+
+    async def _run(
+        self, udid: str, arguments: Sequence[str | Path], cwd: Path | None = None
+    ) -> Run:
         """Tries again only if the driver failed to connect before any step had begun."""
         argv = [await self.program.require(), "--udid", udid, *arguments]
         environment = await self._java_environment()
         retries = 0
         while True:
-            done = await self._host.processes.run(argv, timeout=RUN_LIMIT_S, env=environment)
+            done = await self._host.processes.run(
+                argv, timeout=RUN_LIMIT_S, env=environment, cwd=cwd
+            )
             output = f"{done.stdout}\n{done.stderr}".strip()
             run = Run(done.status, output, parse_steps(done.stdout), retries)
             unconnected = run.untouched and any(sign in output for sign in _NO_DRIVER)

@@ -29,8 +29,13 @@ _KEEPALIVE_S = 10.0
 _NOT_RUN = ("unknown command", "unknown method", "unsupported operation", "invalid argument")
 # With no bundleId, a session neither restarts the app nor quits it when it ends.
 _NEW_SESSION: object = {"capabilities": {"alwaysMatch": {}}}
-# We wait for our own target, so WebDriverAgent need not wait for the whole app to rest.
-_SETTINGS = {"waitForIdleTimeout": 0, "animationCoolOffTimeout": 0, "snapshotMaxDepth": 60}
+_SETTINGS = {
+    # We wait for our own target, so WebDriverAgent need not wait for the whole app to rest.
+    "waitForIdleTimeout": 0,
+    "animationCoolOffTimeout": 0,
+    "snapshotMaxDepth": 60,
+    "respectSystemAlerts": True,  # else it may describe the app that an alert covers
+}
 
 
 class Request(Message[bytes], frozen=True):

@@ -4,8 +4,7 @@ import re
 from dataclasses import replace
 from typing import TypeVar
 
-from podium_actors.bridges.maestro import Maestro, Run
-from podium_actors.bridges.scratch import scratch_folder
+from podium_actors.bridges.maestro import ANY_APP, Maestro, Run
 from podium_actors.devices.capabilities import Backend, Backends, Driver, Key, Metrics, Orientation
 from podium_actors.devices.device import Device, Intruder
 from podium_actors.devices.ios import habits
@@ -21,15 +20,13 @@ from podium_actors.errors import (
 )
 from podium_actors.formats.images import Picture, png_within
 from podium_actors.formats.maestro_text import Command, complaint, flow_text, input_text
-from podium_actors.runtime.files import explained
-from podium_actors.runtime.threads import offload
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.maestro_tree import parse_hierarchy
 from podium_actors.ui.screen import Element, LayerKind, Screen
 
 B = TypeVar("B", bound=Backend)
 
-_ANY_APP = "dev.podium.any"  # a flow must name one, but only launching and stopping use it
+_NO_UNICODE = "Unicode character input is not supported"
 _IOS_KEYS: dict[Key, str] = {
     "enter": "Enter",
     "backspace": "Backspace",
@@ -106,11 +103,11 @@ class MaestroUi(Intruder):
         return Metrics(width=bounds.width, height=bounds.height, pixels_per_unit=self._scale)
 
     async def screenshot(self) -> Picture:
-        async with scratch_folder() as folder:
-            await self._perform({"takeScreenshot": str(folder / "screen")})
-            path = folder / "screen.png"
-            with explained("read", path):
-                picture = png_within(await offload(path.read_bytes, owner=self._device.id))
+        async with self._device.cleared():
+            run, output = await self._maestro.screenshot(self._device.id)
+        if run.status:
+            raise self._failure(run)
+        picture = png_within(output)
         self._scale = likely_scale(picture)
         return picture
 
@@ -162,7 +159,13 @@ class MaestroUi(Intruder):
 
     async def _perform(self, *commands: Command, secret: str = "") -> None:
         async with self._device.cleared():
-            run = await self._maestro.test_text(self._device.id, flow_text(_ANY_APP, commands))
+            run = await self._maestro.test_text(self._device.id, flow_text(ANY_APP, commands))
+        if run.status and len(run.steps) <= 1 and _NO_UNICODE in complaint(run.output):
+            raise UndeliveredError(
+                Code.UNSUPPORTED,
+                "Nothing was typed: this Maestro types only ASCII on Android.",
+                "Update Maestro, or let the resident UI server type.",
+            )
         if run.status:
             failure = self._failure(run, secret)
             raise failure if run.untouched else outcome_unknown(failure.message)

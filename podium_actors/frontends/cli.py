@@ -30,10 +30,10 @@ def main(argv: Sequence[str] | None = None) -> int:
             from podium_actors.frontends.selftest import run_selftest  # noqa: PLC0415
 
             return asyncio.run(run_selftest(Settings.load(), args.udid, args.report))
-        if args.sandbox:
+        if args.sandbox or args.sandbox_ios:
             from podium_actors.frontends.sandboxed import sandbox_environment  # noqa: PLC0415
 
-            with sandbox_environment(args.sandbox) as (_, environ):
+            with sandbox_environment(args.sandbox, args.sandbox_ios) as (_, environ):
                 return _serve(environ)
         return _serve(os.environ)
     except PodiumError as error:
@@ -53,8 +53,16 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--sandbox",
         type=_phone_count,
+        default=0,
         metavar="N",
-        help="serve N stand-in phones in place of the real ones",
+        help="serve N stand-in Android phones in place of the real devices",
+    )
+    parser.add_argument(
+        "--sandbox-ios",
+        type=_phone_count,
+        default=0,
+        metavar="N",
+        help="serve N stand-in iOS simulators in place of the real devices",
     )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     commands.add_parser("demo", help="log in on 8 stand-in phones at once, one of which hangs")

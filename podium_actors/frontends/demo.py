@@ -10,9 +10,11 @@ from mcp import Client, StdioServerParameters
 
 from podium_actors.frontends.sandboxed import sandbox_environment
 
-PHONES = 8
+ANDROID_PHONES, SIMULATORS = 4, 4
+PHONES = ANDROID_PHONES + SIMULATORS
 HUNG_POSITION = 3
 DEADLINE_MS = 8000
+START_TRIES = 5
 APP = "dev.podium.demo"
 LOG_IN = [
     {"action": "type", "id": "email", "text": "qa@example.com"},
@@ -31,29 +33,36 @@ class Outcome:
 
 async def run_demo() -> int:
     """Succeeds only if the phones themselves bear out what the server answered."""
-    _say(f"Starting {PHONES} stand-in phones, and the server as an MCP client would...")
-    with sandbox_environment(PHONES, modelled=True) as (sandbox, environ):
+    _say(f"Starting {PHONES} stand-in phones, Android and iOS, and the server as a client would...")
+    with sandbox_environment(ANDROID_PHONES, SIMULATORS, modelled=True) as (sandbox, environ):
         server = StdioServerParameters(
             command=sys.executable,
             args=["-m", "podium_actors"],
             env={**environ, "PODIUM_TIMEOUT_MS": str(DEADLINE_MS)},
         )
         async with Client(server) as client:
-            await asyncio.gather(
-                *(_call(client, "app_launch", udid=udid, bundleId=APP) for udid in sandbox.ids)
-            )
+            backends = await asyncio.gather(*(_warm_up(client, udid) for udid in sandbox.ids))
             hung = sandbox.ids[HUNG_POSITION]
             sandbox.hang(hung)
             _say(f"{hung} now hangs. Logging in on all {PHONES} at once...\n")
             outcomes = await asyncio.gather(*(_log_in(client, udid) for udid in sandbox.ids))
         logged_in = {udid: app["logged_in"] for udid, app in sandbox.app().items()}
-    _print_table(outcomes, logged_in, hung)
+    _print_table(outcomes, backends, logged_in, hung)
     truthful = all((o.answer == "ok") == logged_in[o.udid] == (o.udid != hung) for o in outcomes)
     return 0 if truthful else 1
 
 
 async def _call(client: Client, tool: str, **arguments: object) -> dict[str, Any]:
     return dict((await client.call_tool(tool, arguments)).structured_content or {})
+
+
+async def _warm_up(client: Client, udid: str) -> str:
+    """Names the backend that serves the device. Without fb-idb, that builds WebDriverAgent."""
+    await _call(client, "app_launch", udid=udid, bundleId=APP)
+    for _ in range(START_TRIES):
+        if backend := (await _call(client, "inspect_screen", udid=udid)).get("backend"):
+            return str(backend)
+    return "none"
 
 
 async def _log_in(client: Client, udid: str) -> Outcome:
@@ -66,12 +75,15 @@ async def _log_in(client: Client, udid: str) -> Outcome:
     return Outcome(udid, time.monotonic() - began, answer)
 
 
-def _print_table(outcomes: list[Outcome], logged_in: dict[str, bool], hung: str) -> None:
-    rows = [("Phone", "Server's answer", "Time", "On the phone")]
-    for outcome in outcomes:
+def _print_table(
+    outcomes: list[Outcome], backends: list[str], logged_in: dict[str, bool], hung: str
+) -> None:
+    rows = [("Phone", "Backend", "Server's answer", "Time", "On the phone")]
+    for outcome, backend in zip(outcomes, backends, strict=True):
         state = "logged in" if logged_in[outcome.udid] else "not logged in"
         note = " (hung)" if outcome.udid == hung else ""
-        rows.append((outcome.udid, outcome.answer, f"{outcome.seconds:.1f} s", state + note))
+        seconds = f"{outcome.seconds:.1f} s"
+        rows.append((outcome.udid, backend, outcome.answer, seconds, state + note))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in (rows[0], tuple("-" * width for width in widths), *rows[1:]):
         _say("   ".join(map(str.ljust, row, widths)).rstrip())

@@ -132,10 +132,11 @@ class Processes:
         timeout: float = 30.0,
         env: Mapping[str, str | None] | None = None,
         stdin: bytes | None = None,
+        cwd: Path | None = None,
     ) -> Completed:
         """Runs a program to its end. Cancelling, or the time limit, ends its whole group."""
         name = Path(argv[0]).name
-        child = await self.start(argv, env=env, stdin=stdin, cap=OUTPUT_CAP)
+        child = await self.start(argv, env=env, stdin=stdin, cwd=cwd, cap=OUTPUT_CAP)
         try:
             await asyncio.wait_for(child.closed.wait(), timeout)
         except TimeoutError:
@@ -160,6 +161,7 @@ class Processes:
         *,
         env: Mapping[str, str | None] | None = None,
         stdin: bytes | None = None,
+        cwd: Path | None = None,
         cap: int = 64 * 1024,
     ) -> Child:
         """Starts a program that its caller must `end`. A None in `env` unsets that variable."""
@@ -169,6 +171,7 @@ class Processes:
                 *argv,
                 stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
                 env=self._environment(env),
+                cwd=cwd,
                 start_new_session=True,
                 creationflags=_NO_CONSOLE,
             )

@@ -7,7 +7,7 @@ from podium_actors.ui.screen import Element, LayerKind, Role, Screen
 
 _HIDING_KEYS = {"hide keyboard", "dismiss", "dismiss keyboard"}
 _ACCESSORY_HEIGHT = 64
-_MARGIN = 12
+_MARGINS = (16, 6)  # clear points around a touch: ample if possible
 
 
 def back_button(screen: Screen) -> Point | None:
@@ -43,17 +43,19 @@ def blank_spot(screen: Screen, keyboard: Rect) -> Point | None:
     """Above the keyboard, and clear of everything that might answer a touch."""
     bar = navigation_bar(screen.elements, screen.bounds)
     top = bar.rect.bottom if bar else screen.bounds.height // 8
+    area, width = screen.bounds._replace(top=top, bottom=keyboard.top), screen.bounds.width
     occupied = [
-        Rect(left - _MARGIN, upper - _MARGIN, right + _MARGIN, lower + _MARGIN)
+        e.rect
         for e in screen.elements
-        if e.clickable or (e.end == e.index + 1 and (e.texts or e.identifier))
-        for left, upper, right, lower in [e.rect]
+        if (e.clickable or (e.end == e.index + 1 and (e.texts or e.identifier)))
+        and not e.rect.clip(area).empty
     ]
-    width = screen.bounds.width
-    for y in range(keyboard.top - 2 * _MARGIN, top, -_MARGIN):
-        for x in (width // 2, width * 7 // 8, width // 8):
-            if not any(rect.holds(Point(x, y)) for rect in occupied):
-                return Point(x, y)
+    for margin in _MARGINS:
+        for y in range(area.bottom - 2 * margin, area.top, -margin):
+            for x in (width // 2, width * 7 // 8, width // 8, width - margin - 1):
+                finger = Rect(x - margin, y - margin, x + margin, y + margin)
+                if all(finger.clip(rect).empty for rect in occupied):
+                    return Point(x, y)
     return None
 
 

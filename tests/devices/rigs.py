@@ -3,13 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from podium_actors.sandbox import make_apk
+from podium_actors.sandbox import USUAL_PROGRAMS, make_apk, make_app
 
 
 def _apk(folder, bundle_id):
     path = folder / "app.apk"
     path.write_bytes(make_apk(bundle_id))
     return path
+
+
+def _simulator_app(folder, bundle_id):
+    return make_app(folder / "Other.app", bundle_id)
+
+
+def _phone_app(folder, bundle_id):
+    return make_app(folder / "Other.app", bundle_id, device=True)
 
 
 @dataclass(frozen=True)
@@ -29,6 +37,22 @@ def _refusing(sandbox):
     return phone
 
 
+def _mac_with(*programs):
+    return {"android": 0, "ios_programs": {*USUAL_PROGRAMS - {"idb_companion"}, *programs}}
+
+
+def _simulator(sandbox):
+    return sandbox.add_simulator()
+
+
+def _wda_project(sandbox, _device):
+    return {"PODIUM_WDA_PROJECT": str(sandbox.wda_project)}
+
+
+def _forced(_sandbox, _device):
+    return {"PODIUM_DISABLE_NATIVE": "yes"}
+
+
 RIGS = [
     Rig("android-resident", "uiautomator2", lambda sandbox: sandbox.add_android(emulator=True)),
     Rig(
@@ -39,4 +63,31 @@ RIGS = [
         lacks=frozenset({"location", "unicode"}),
     ),
     Rig("android-6-refusing", "adb", _refusing, lacks=frozenset({"location", "unicode"})),
+    Rig(
+        "android-maestro",
+        "maestro",
+        lambda sandbox: sandbox.add_android(),
+        _mac_with("maestro"),
+        _forced,
+        lacks=frozenset({"location", "unicode"}),
+    ),
+    Rig("ios-idb", "idb", _simulator, _mac_with("idb_companion"), build_app=_simulator_app),
+    Rig("ios-wda", "wda", _simulator, _mac_with(), _wda_project, _simulator_app),
+    Rig(
+        "iphone-wda",
+        "wda",
+        lambda sandbox: sandbox.add_iphone(),
+        _mac_with(),
+        _wda_project,
+        _phone_app,
+    ),
+    # mobilecli has one landscape, so Maestro makes the other.
+    Rig(
+        "ios-mobilecli",
+        "mobilecli",
+        _simulator,
+        _mac_with("mobilecli", "maestro"),
+        build_app=_simulator_app,
+    ),
+    Rig("ios-maestro", "maestro", _simulator, _mac_with("maestro"), _forced, _simulator_app),
 ]

@@ -30,6 +30,7 @@ R = TypeVar("R")
 _RPC_LIMIT_S = 20.0
 _TREE_LIMIT_S = 120.0
 _FRESH_S = 0.25  # a tap by text follows its read within this
+_BLIND_S = 2.0
 _DOUBLE_TAP_GAP_S = 0.1
 _TABLET_WIDTH = 700
 _NAMES = {**{o: o.value for o in Orientation}, Orientation.UPSIDE_DOWN: "PORTRAIT_UPSIDE_DOWN"}
@@ -59,6 +60,7 @@ class IdbUi(LinkedBackend):
         self._parser = ScreenParser(udid, lambda dump: parse_idb(dump, self.name))
         self._latest: tuple[Deadline, Screen] | None = None
         self._reading = False
+        self._patience: Deadline | None = None
         self._panel: tuple[int, int, float] | None = None
         self._borrowed_pasteboard: str | None = None
 
@@ -66,8 +68,16 @@ class IdbUi(LinkedBackend):
         return slow_read(self._udid) if self._reading else None
 
     async def read_screen(self) -> Screen:
-        with reading_the_tree():
-            return await self._parse(await self._tree())
+        try:
+            with reading_the_tree():
+                return await self._parse(await self._tree())
+        except PodiumError as error:
+            if error.code is not Code.UNREADABLE:
+                raise
+            # A moment's blindness is no reason to start a slower backend, but on some runtimes
+            # idb never sees inside an app.
+            self._patience = self._patience or Deadline.after(_BLIND_S)
+            raise (UndeliveredError.like(error) if self._patience.passed else error) from None
 
     async def metrics(self) -> Metrics:
         bounds, orientation = await self._attitude()
@@ -228,7 +238,7 @@ class IdbUi(LinkedBackend):
 
     async def _parse(self, dump: str) -> Screen:
         screen = await self._parser.parse(dump)
-        self._latest = Deadline.after(_FRESH_S), screen
+        self._latest, self._patience = (Deadline.after(_FRESH_S), screen), None
         return screen
 
     async def _send(self, events: Sequence[hid.Event]) -> None:

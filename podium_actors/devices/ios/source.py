@@ -75,7 +75,9 @@ class IosSource:
         outcomes = {"simctl": simulators, "devicectl": phones}
         gaps = [Unlisted(tool, e) for tool, e in outcomes.items() if isinstance(e, PodiumError)]
         if len(gaps) == 2 and gaps[0].error.code is gaps[1].error.code is Code.TOOLCHAIN_MISSING:
-            gaps = [Unlisted(self.name, gaps[0].error)]
+            if not infos:
+                raise gaps[0].error
+            gaps = [Unlisted("xcode", gaps[0].error)]
         return [*infos, *gaps]
 
     async def find(self, udid: str) -> DeviceInfo | None:
