@@ -43,7 +43,8 @@ def test_maestro_runs_a_flow(sandbox, platform):
     assert (phone.app.fields["email"], phone.rotation) == ("qa@example.com", 1)
     assert (len(phone.journal.swipes), (sandbox.home / "end.png").exists()) == (1, True)
     tree = run(sandbox, "maestro", "--udid", phone.id, "hierarchy").stdout.split("\n", 1)[1]
-    assert json.loads(tree)["attributes"]["bounds"] == "[0,0][{},{}]".format(*phone.size)
+    assert json.loads(tree)["children"]
+    assert '"bounds" : "[0,0][{},{}]"'.format(*phone.size) in tree
 
 
 def test_the_ways_in_which_maestro_fails(sandbox):

@@ -290,10 +290,14 @@ async def test_without_idb_a_phone_cannot_be_recorded(with_wda, sandbox):
     assert (error["code"], "idb-companion" in error["remediation"]) == ("UNSUPPORTED", True)
 
 
-@pytest.mark.parametrize(("blind_reads", "backend"), [(2, "idb"), (1000, "wda")])
-async def test_only_lasting_blindness_is_passed_on(serve, sandbox, simulator, blind_reads, backend):
-    simulator.faults.null_roots = blind_reads
+async def test_only_lasting_blindness_is_passed_on(serve, sandbox, simulator):
     phone = (await serve(PODIUM_WDA_PROJECT=str(sandbox.wda_project))).on(simulator)
-    await phone.ok("assert_visible", text="Count", timeoutMs=10_000)
-    assert (await phone.ok("inspect_screen"))["backend"] == backend
-    assert simulator.wda_running == (backend == "wda")
+    simulator.faults.null_roots = 2
+    await phone.ok("assert_visible", text="Count")
+    assert sandbox.runs("xcodebuild") == []
+    simulator.faults.null_roots = 1000
+    waiting = asyncio.create_task(phone.ok("assert_visible", text="Count", timeoutMs=20_000))
+    await eventually(lambda: sandbox.runs("xcodebuild"))
+    simulator.faults.null_roots = 0
+    await waiting
+    assert simulator.journal.reads["wda"] == 1
