@@ -13,8 +13,10 @@ from podium_actors.runtime.supervision import PERMANENT, Handle
 from podium_actors.runtime.threads import offload
 from podium_actors.settings import Settings
 from podium_actors.tools.calls import CallsActor
+from podium_actors.tools.catalogue import TOOLS, listing
 from podium_actors.tools.context import Services
 from podium_actors.tools.paging import Pages
+from podium_actors.tools.profiles import offered
 
 logger = logging.getLogger(__name__)
 
@@ -22,7 +24,7 @@ logger = logging.getLogger(__name__)
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Services]:
     """Starting probes nothing: discovery and links start when a call first needs them."""
-    host = Host.of(settings)
+    host, tools = Host.of(settings), offered(TOOLS, settings)
     root = Handle("", policy=PERMANENT)
     calls = root.child("calls", CallsActor, PERMANENT)
     discovery = root.child("directory", policy=PERMANENT)
@@ -31,7 +33,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
         handle.start()
     housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))
     try:
-        yield Services(host, root, calls, directory, Pages())
+        yield Services(host, root, calls, directory, Pages(), tools, lambda: listing(settings))
     finally:
         await calls.stop()  # first, so that a cancelled call can still tidy up on its device
         await root.stop()

@@ -22,6 +22,7 @@ class Code(StrEnum):
     NOT_FOUND = "NOT_FOUND"
     AMBIGUOUS = "AMBIGUOUS"
     NOT_ACTIONABLE = "NOT_ACTIONABLE"
+    STALE_REF = "STALE_REF"
     UNREADABLE = "UNREADABLE"
     UNVERIFIABLE = "UNVERIFIABLE"
     ASSERTION_FAILED = "ASSERTION_FAILED"
@@ -36,6 +37,7 @@ _STATUS_OF = {
     Code.DEVICE_UNAVAILABLE: "failed_precondition",
     Code.UNSUPPORTED: "failed_precondition",
     Code.NOT_ACTIONABLE: "failed_precondition",
+    Code.STALE_REF: "failed_precondition",
     Code.BUSY: "needs_retry",
     Code.TIMEOUT: "needs_retry",
     Code.LINK_LOST: "needs_retry",

@@ -36,6 +36,11 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, alias_generator=_variable)
 
+    profile: Literal["full", "core", "lite"] = Field(
+        "full", description="Which tools are offered: full, core or lite."
+    )
+    toolsets: str | None = Field(None, description="Toolsets to add to the profile, with commas.")
+    model: str | None = Field(None, description="The model's name, for `run_intent`'s estimate.")
     timeout_ms: int = Field(
         45_000,
         ge=100,

@@ -1,19 +1,20 @@
 """Running steps in order, within one turn."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 from podium_actors.automation import gestures, screenshots
+from podium_actors.automation.effects import Surroundings, observed
 from podium_actors.automation.oracle import look
-from podium_actors.automation.reports import Paused, Report
+from podium_actors.automation.reports import Acted, Paused, Report
 from podium_actors.automation.steps import Drag, Entry, Look, PauseStep, Press, Step, Touch
 from podium_actors.automation.text_entry import enter_text
 from podium_actors.devices.device import Operator
+from podium_actors.devices.sources import Progress
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import Deadline
-from podium_actors.runtime.host import Host
 
 # After these the device is gone, hung or in an unknown state, so going on would be guesswork.
 _FATAL = (
@@ -25,55 +26,82 @@ _FATAL = (
     Code.CANCELLED,
 )
 
+Gesture = Touch | Entry | Press | Drag
 
-async def perform(operator: Operator, step: Step, host: Host) -> Report:  # noqa: PLR0911 - one a step
-    match step:
-        case Touch():
-            return await gestures.touch(operator, step)
-        case Entry():
-            return await enter_text(operator, step)
-        case Press():
-            return await gestures.press(operator, step)
-        case Drag():
-            return await gestures.swipe(operator, step)
-        case Look():
-            return await look(operator, step)
-        case PauseStep():
-            await asyncio.sleep(step.ms / 1000)
-            return Paused(ms=step.ms)
-    picture = await screenshots.photograph(operator)
-    return await screenshots.save(picture, step.save_to, host.artifacts, operator.device.id)
+
+class Runnable(Protocol):
+    @property
+    def action(self) -> str: ...
+    def time_limit_s(self, default_s: float) -> float: ...
+
+
+S = TypeVar("S", bound=Runnable)
 
 
 @dataclass(frozen=True)
-class Batch:
-    steps: Sequence[Step]
+class Pace:
+    default_s: float  # the server's default deadline
+    progress: Progress
     stop_on_error: bool = True
     step_delay_s: float = 0.0
 
-    async def run(
-        self, operator: Operator, host: Host, progress: Callable[[str], None]
-    ) -> list[dict[str, Any]]:
-        """The first step keeps the operator's deadline; each later one gets its own."""
-        results: list[dict[str, Any]] = []
-        for i, step in enumerate(self.steps):
-            if i:
-                await asyncio.sleep(self.step_delay_s)
-                limit_s = step.time_limit_s(host.settings.timeout_ms / 1000)
-                operator = operator.until(Deadline.after(limit_s))
-            progress(f"step {i + 1} of {len(self.steps)}: {step.action}")
-            head = {"i": i, "action": step.action}
-            try:
-                report = (await perform(operator, step, host)).as_json()
-            except PodiumError as error:
-                results.append({**head, "ok": False, **failure_keys(error)})
-                if self.stop_on_error or error.code in _FATAL:
-                    break
-            else:
-                if step.action == "tap":
-                    report["at"] = report["tappedAt"]  # podium's name for it in this step
-                results.append({**head, "ok": True, **report})
-        return results
+
+async def gesture(operator: Operator, step: Gesture, around: Surroundings) -> Acted:
+    """The executor under the single tools and under batches alike."""
+
+    async def act() -> Acted:
+        match step:
+            case Touch():
+                return await gestures.touch(operator, step)
+            case Entry():
+                return await enter_text(operator, step)
+            case Press():
+                return await gestures.press(operator, step)
+            case Drag():
+                return await gestures.swipe(operator, step)
+
+    return await observed(operator, step, around, act)
+
+
+async def perform(operator: Operator, step: Step, around: Surroundings) -> dict[str, Any]:
+    report: Report
+    if isinstance(step, Gesture):
+        report = await gesture(operator, step, around)
+    elif isinstance(step, Look):
+        report = await look(operator, step)
+    elif isinstance(step, PauseStep):
+        await asyncio.sleep(step.ms / 1000)
+        report = Paused(ms=step.ms)
+    else:
+        picture = await screenshots.photograph(operator)
+        artifacts = around.host.artifacts
+        report = await screenshots.save(picture, step.save_to, artifacts, operator.device.id)
+    keys = report.as_json()
+    # podium has its own name for the point in this step.
+    return {**keys, "at": keys["tappedAt"]} if step.action == "tap" else keys
+
+
+async def run_in_order(
+    operator: Operator,
+    steps: Sequence[S],
+    run_one: Callable[[Operator, S], Awaitable[dict[str, Any]]],
+    pace: Pace,
+) -> list[dict[str, Any]]:
+    """The first step keeps the operator's deadline; each later one gets its own."""
+    results: list[dict[str, Any]] = []
+    for i, step in enumerate(steps):
+        if i:
+            await asyncio.sleep(pace.step_delay_s)
+            operator = operator.until(Deadline.after(step.time_limit_s(pace.default_s)))
+        pace.progress(f"step {i + 1} of {len(steps)}: {step.action}")
+        head = {"i": i, "action": step.action}
+        try:
+            results.append({**head, "ok": True, **await run_one(operator, step)})
+        except PodiumError as error:
+            results.append({**head, "ok": False, **failure_keys(error)})
+            if pace.stop_on_error or error.code in _FATAL:
+                break
+    return results
 
 
 def failure_keys(error: PodiumError) -> dict[str, Any]:

@@ -1,15 +1,17 @@
 """Taps, swipes and keys."""
 
-from podium_actors.automation.aiming import aim, on_screen
+from podium_actors.automation.aiming import on_screen
+from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Pressed, Spot, Swiped, SwipePoints, Touched
-from podium_actors.automation.steps import Direction, Drag, Press, Touch
+from podium_actors.automation.scrolling import SEARCH_MS, drag, reach, scrolled_view
+from podium_actors.automation.steps import Drag, Press, Touch
 from podium_actors.devices.capabilities import Touching
 from podium_actors.devices.device import Operator
-from podium_actors.runtime.deadline import now
+from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.geometry import Point, Rect
-from podium_actors.ui.stillness import FLING_S
+from podium_actors.ui.scroll_plan import Direction, Stroke, stroke_to_search
+from podium_actors.ui.selectors import Selector
 
-SWIPE_MS = 300
 _ACROSS_THE_CENTRE: dict[Direction, tuple[str, str, str, str]] = {
     "up": ("50%", "70%", "50%", "30%"),
     "down": ("50%", "30%", "50%", "70%"),
@@ -19,12 +21,14 @@ _ACROSS_THE_CENTRE: dict[Direction, tuple[str, str, str, str]] = {
 
 
 async def touch(operator: Operator, step: Touch) -> Touched:
+    before = None
     if step.x is not None and step.y is not None:
         point = await on_screen(operator, step.x, step.y)
         selector = f'{{ point: "{point.x},{point.y}" }}'
     else:
         target = step.selector
-        point, selector = (await aim(operator, target, step.patience_s)).point, str(target)
+        aimed = await reach(operator, target, step.patience_s, scroll=step.scroll)
+        point, selector, before = aimed.point, str(target), aimed.screen
 
     async def send(backend: Touching) -> None:
         if step.long:
@@ -35,7 +39,14 @@ async def touch(operator: Operator, step: Touch) -> Touched:
             await backend.tap(point)
 
     served = await operator.write(operator.driver.touch, send)
-    return Touched(backend=served.backend, selector=selector, tapped_at=Spot.of(point))
+    return Touched(
+        backend=served.backend, selector=selector, tapped_at=Spot.of(point), before=before
+    )
+
+
+async def tap_at(operator: Operator, point: Point) -> str:
+    """Returns the backend's name."""
+    return (await operator.write(operator.driver.touch, lambda b: b.tap(point))).backend
 
 
 async def swipe(operator: Operator, step: Drag) -> Swiped:
@@ -44,14 +55,38 @@ async def swipe(operator: Operator, step: Drag) -> Swiped:
     x1, y1, x2, y2 = given if len(given) == 4 else _ACROSS_THE_CENTRE[step.direction]
     start = await on_screen(operator, *_position(x1, y1, bounds))
     end = await on_screen(operator, *_position(x2, y2, bounds))
-    return await drag(operator, start, end)
+    if step.until:
+        return await _swipe_until(operator, step, Selector.of(step.until), (start, end))
+    return Swiped(backend=await drag(operator, (start, end)), points=SwipePoints.of(start, end))
 
 
-async def drag(operator: Operator, start: Point, end: Point, ms: int = SWIPE_MS) -> Swiped:
-    served = await operator.write(operator.driver.touch, lambda b: b.swipe(start, end, ms))
-    operator.device.stillness.note_write(now(), FLING_S)
-    points = SwipePoints(x1=start.x, y1=start.y, x2=end.x, y2=end.y)
-    return Swiped(backend=served.backend, points=points)
+async def _swipe_until(operator: Operator, step: Drag, sought: Selector, stroke: Stroke) -> Swiped:
+    """Stops when it shows, at the end of the list, or at the limit."""
+    backend, last_view, swipes = "", None, 0
+    while True:
+        try:
+            screen = await await_visible(operator, sought, 0)
+            break
+        except PodiumError as error:
+            screen = operator.device.stillness.latest or await operator.screen()
+            if error.code is not Code.ASSERTION_FAILED:
+                raise
+            at_the_end = scrolled_view(screen) == last_view
+            if at_the_end or swipes == step.max_swipes:
+                why = "the screen no longer moves" if at_the_end else "that is maxSwipes"
+                raise PodiumError(
+                    Code.NOT_FOUND,
+                    f"{sought} did not show after {swipes} swipes {step.direction}, and {why}.",
+                    "Swipe the other way." if at_the_end else "Call again to go on.",
+                    candidates=error.candidates,
+                ) from None
+        if None in step.path:
+            stroke = stroke_to_search(screen, step.direction) or stroke
+        last_view = scrolled_view(screen)
+        backend = await drag(operator, stroke, SEARCH_MS)
+        swipes += 1
+    points = SwipePoints.of(*stroke) if swipes else None
+    return Swiped(backend=backend or screen.backend, points=points, swipes=swipes)
 
 
 async def press(operator: Operator, step: Press) -> Pressed:

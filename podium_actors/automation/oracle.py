@@ -1,6 +1,9 @@
 """Whether something is visible, absent, or cannot be told. The last fails either assertion."""
 
+from collections.abc import Awaitable, Callable
+
 from podium_actors.automation.reports import Seen
+from podium_actors.automation.snapshots import named_screen
 from podium_actors.automation.steps import Absence, Look
 from podium_actors.automation.waiting import NotYetError, watch
 from podium_actors.devices.device import Observer
@@ -18,18 +21,32 @@ async def look(observer: Observer, step: Look) -> Seen:
             "A CSS selector needs a WebView's DOM, which this release cannot read.",
             "Assert on text or id instead.",
         )
-    judge = _absent if isinstance(step, Absence) else _visible
-    subject = step.subject
-    await watch(observer, step.timeout_ms / 1000, lambda screen: judge(screen, subject))
+    wait = await_absent if isinstance(step, Absence) else await_visible
+    await wait(observer, step.subject, step.timeout_ms / 1000)
     return Seen(text=step.text, id=step.id)
 
 
-def _visible(screen: Screen, selector: Selector) -> None:
+async def await_visible(observer: Observer, selector: Selector, seconds: float) -> Screen:
+    """Returns the screen that shows it."""
+    return await watch(observer, seconds, lambda s: _visible(s, selector), _reader(selector))
+
+
+async def await_absent(observer: Observer, selector: Selector, seconds: float) -> Screen:
+    return await watch(observer, seconds, lambda s: _absent(s, selector), _reader(selector))
+
+
+def _reader(selector: Selector) -> Callable[[Observer], Awaitable[Screen]]:
+    return named_screen if selector.names_a_screen else Observer.screen
+
+
+def _visible(screen: Screen, selector: Selector) -> Screen:
+    if selector.names_a_screen and selector.find(screen).elements:
+        return screen
     obstacle = None
-    for element in selector.matches(screen):
+    for element in selector.find(screen).elements:
         parts = visible_parts(screen, element)
         if not isinstance(parts, Obstacle):
-            return
+            return screen
         obstacle = obstacle or parts
     if obstacle:
         raise NotYetError(
@@ -42,14 +59,21 @@ def _visible(screen: Screen, selector: Selector) -> None:
     )
 
 
-def _absent(screen: Screen, selector: Selector) -> None:
-    if any(not isinstance(visible_parts(screen, e), Obstacle) for e in selector.matches(screen)):
+def _absent(screen: Screen, selector: Selector) -> Screen:
+    if any(
+        not isinstance(visible_parts(screen, e), Obstacle) for e in selector.find(screen).elements
+    ):
         raise NotYetError(
             Code.ASSERTION_FAILED,
             f"{selector} is still visible.",
             "Allow it more time with timeoutMs, or see why with inspect_screen.",
         )
+    if selector.names_a_screen and not screen.name and "#" not in (selector.target or ""):
+        raise NotYetError(
+            Code.UNVERIFIABLE, "The screen's name cannot be read.", "Assert on a text."
+        )
     _require_plain_sight(screen, selector)
+    return screen
 
 
 def _require_plain_sight(screen: Screen, selector: Selector) -> None:

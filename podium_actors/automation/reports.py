@@ -1,9 +1,12 @@
 """What a step reports of itself."""
 
-from typing import Self
+from typing import Literal, Self
+
+from pydantic import Field, InstanceOf
 
 from podium_actors.models import Output
 from podium_actors.ui.geometry import Point
+from podium_actors.ui.screen import Screen
 
 
 class Spot(Output):
@@ -21,18 +24,32 @@ class SwipePoints(Output):
     x2: int
     y2: int
 
+    @classmethod
+    def of(cls, start: Point, end: Point) -> Self:
+        return cls(x1=start.x, y1=start.y, x2=end.x, y2=end.y)
+
 
 class Report(Output):
     pass
 
 
-class Touched(Report):
+class Acted(Report):
+    """Of an action. All but `before` are filled in only when the caller asks what it did."""
+
+    before: InstanceOf[Screen] | None = Field(None, exclude=True, repr=False)  # if it read first
+    change: Literal["none", "moved", "changed", "new-screen", "unreadable"] | None = None
+    snapshot: str | None = None
+    toast: str | None = None
+    crash: str | None = None
+
+
+class Touched(Acted):
     backend: str
     selector: str
     tapped_at: Spot
 
 
-class Typed(Report):
+class Typed(Acted):
     backend: str
     text: str  # masked for a secure field
     submit: bool
@@ -40,14 +57,15 @@ class Typed(Report):
     value: str | None = None  # what the field holds, where that is more than the text
 
 
-class Pressed(Report):
+class Pressed(Acted):
     backend: str
     key: str
 
 
-class Swiped(Report):
+class Swiped(Acted):
     backend: str
-    points: SwipePoints
+    points: SwipePoints | None
+    swipes: int | None = None
 
 
 class Seen(Report):

@@ -6,11 +6,14 @@ A gesture tool's arguments extend the same class as the step, so one executor se
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from podium_actors.devices.capabilities import Key
+from podium_actors.errors import PodiumError
 from podium_actors.models import Input
+from podium_actors.ui.scroll_plan import Direction
 from podium_actors.ui.selectors import Selector
+from podium_actors.ui.targets import parse_target
 
 MAX_TEXT = 10_000
 MAX_SELECTOR = 1_000
@@ -21,6 +24,7 @@ LONG_PRESS_MS = 1000
 # However short a wait is, one read must fit: the stock dump alone may take 10 s.
 READ_GRACE_S = 12.0
 _TOUCH_GRACE_S = 1.0
+_WATCHING_GRACE_S = 3.0
 
 
 def _picture_path(path: str) -> str:
@@ -35,12 +39,27 @@ def _not_too_long(text: str) -> str:
     return text
 
 
+def _parses(target: str) -> str:
+    try:
+        parse_target(target)
+    except PodiumError as error:
+        raise ValueError(f"{error.message} {error.remediation}".rstrip(".")) from None
+    return target
+
+
+def _ref_number(ref: object) -> object:
+    """As it stands in a line, with or without its brackets."""
+    match = re.fullmatch(r"\[?(\d{1,12})\]?", ref) if isinstance(ref, str) else None
+    return int(match[1]) if match else ref
+
+
 Artifact = Annotated[str, "a path that the call writes"]
 InputFile = Annotated[str, "a path that the call reads"]
 PicturePath = Annotated[Artifact, AfterValidator(_picture_path)]
 Pattern = Annotated[str, AfterValidator(_not_too_long)]
 WaitMs = Annotated[int, Field(ge=0, le=120_000)]
-Direction = Literal["up", "down", "left", "right"]
+Target = Annotated[Pattern, AfterValidator(_parses)]
+Ref = Annotated[int, BeforeValidator(_ref_number)]
 
 
 class Timed(Input):
@@ -69,11 +88,49 @@ class Action(Timed):
         return chosen + _TOUCH_GRACE_S if chosen else min(default_s, ACTION_LIMIT_S)
 
 
-class Touch(Action):
-    text: Pattern | None = Field(None, description="Whole label or value, any case; or a regex")
+class Watched(Action):
+    """An action that can also tell what it did."""
+
+    snapshot: bool = False
+    expect: Target | None = None
+
+    @property
+    def reads_first(self) -> bool:
+        """Whether its report brings the screen as it was before."""
+        return False
+
+    def time_limit_s(self, default_s: float) -> float:
+        watching = self.chosen_timeout_s and (self.snapshot or self.expect)
+        extra = _WATCHING_GRACE_S + (self.patience_s if self.expect else 0) if watching else 0
+        return super().time_limit_s(default_s) + extra
+
+
+class Aimed(Watched):
+    ref: Ref | None = None
+    target: Target | None = None
     id: Pattern | None = None
-    semantic_id: Pattern | None = None
     index: int | None = Field(None, ge=0)
+    scroll: bool = False
+
+    @model_validator(mode="after")
+    def _a_ref_stands_alone(self) -> Self:
+        selector = self.selector
+        if self.ref is not None and selector != Selector(ref=self.ref):
+            raise ValueError("ref names one element, and takes no other selector or index")
+        if selector and selector.names_a_screen:
+            raise ValueError("screen: is for expect and assertions, and cannot be touched")
+        return self
+
+    @property
+    def selector(self) -> Selector | None:
+        if self.ref is None and not (self.target or self.id):
+            return None
+        return Selector(ref=self.ref, target=self.target, id=self.id, index=self.index)
+
+
+class Touch(Aimed):
+    text: Pattern | None = None
+    semantic_id: Pattern | None = None
     x: float | None = None
     y: float | None = None
     double: bool = False
@@ -84,13 +141,25 @@ class Touch(Action):
     def _has_a_target(self) -> Self:
         if (self.x is None) != (self.y is None):
             raise ValueError("x and y come together")
-        if self.x is None and not (self.text or self.id or self.semantic_id):
-            raise ValueError("one of text, id, semanticId, or x with y is needed")
+        named = self.text or self.id or self.semantic_id or self.target or self.ref is not None
+        if self.x is None and not named:
+            raise ValueError("one of text, id, ref, target, semanticId, or x with y is needed")
         return self
 
     @property
     def selector(self) -> Selector:
-        return Selector(text=self.text, id=self.id, semantic_id=self.semantic_id, index=self.index)
+        return Selector(
+            ref=self.ref,
+            target=self.target,
+            text=self.text,
+            id=self.id,
+            semantic_id=self.semantic_id,
+            index=self.index,
+        )
+
+    @property
+    def reads_first(self) -> bool:
+        return self.x is None
 
     @property
     def hold_ms(self) -> int:
@@ -100,24 +169,25 @@ class Touch(Action):
         return super().time_limit_s(default_s) + self.hold_ms / 1000
 
 
-class Entry(Action):
+class Entry(Aimed):
     text: str = Field(max_length=MAX_TEXT)
-    id: Pattern | None = Field(None, description="Tap this field first")
-    clear: bool = Field(default=False, description="Replace the value")
-    submit: bool = Field(default=False, description="Then press Enter")
+    clear: bool = False
+    submit: bool = False
     read_back: bool = True
 
     @property
-    def selector(self) -> Selector | None:
-        return Selector(id=self.id) if self.id else None
+    def reads_first(self) -> bool:
+        return True
 
 
-class Press(Action):
+class Press(Watched):
     key: Literal[Key, "hide"]
 
 
-class Drag(Action):
+class Drag(Watched):
     direction: Direction = "up"
+    until: Target | None = None
+    max_swipes: int = Field(15, ge=1, le=100)
 
     @property
     def path(self) -> tuple[float | str | None, ...]:
@@ -130,13 +200,14 @@ class Look(Timed):
 
     text: Pattern | None = None
     id: Pattern | None = None
+    target: Target | None = None
     contains: bool = False
     timeout_ms: WaitMs = 3000
 
     @model_validator(mode="after")
     def _has_a_subject(self) -> Self:
-        if not (self.text or self.id or self.css):
-            raise ValueError("text or id is needed")
+        if not (self.text or self.id or self.target or self.css):
+            raise ValueError("text, id or target is needed")
         return self
 
     @property
@@ -145,7 +216,7 @@ class Look(Timed):
 
     @property
     def subject(self) -> Selector:
-        return Selector(text=self.text, id=self.id, contains=self.contains)
+        return Selector(target=self.target, text=self.text, id=self.id, contains=self.contains)
 
     def time_limit_s(self, default_s: float) -> float:
         return self.timeout_ms / 1000 + min(default_s, READ_GRACE_S)

@@ -2,8 +2,10 @@
 
 from contextlib import suppress
 
-from podium_actors.automation.aiming import aim
+from podium_actors.automation.aiming import Aim
+from podium_actors.automation.gestures import tap_at
 from podium_actors.automation.reports import Typed
+from podium_actors.automation.scrolling import reach
 from podium_actors.automation.steps import Entry
 from podium_actors.automation.waiting import NotYetError, watch
 from podium_actors.devices.device import Operator
@@ -11,6 +13,7 @@ from podium_actors.errors import Code, PodiumError, outcome_unknown
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.ui.fields import counterpart, inputs, shows_typed
 from podium_actors.ui.screen import Element, LayerKind, Role, Screen
+from podium_actors.ui.selectors import Selector
 from podium_actors.ui.text import quoted
 
 HIDDEN = "***"
@@ -22,8 +25,13 @@ _PICK_A_FIELD = "Tap the field first, or name it in this call."
 Focus = tuple[Screen, Element | None]
 
 
-async def enter_text(operator: Operator, step: Entry) -> Typed:
-    before, field = await _focus(operator, step)
+async def enter_text(operator: Operator, step: Entry, selector: Selector | None = None) -> Typed:
+    """Into the field that `selector` or the step names, else into the focused one."""
+    selector = selector or step.selector
+    aimed = (
+        await reach(operator, selector, step.patience_s, scroll=step.scroll) if selector else None
+    )
+    before, field = await _focus(operator, step, aimed)
     if step.clear and field is None:
         raise PodiumError(
             Code.NOT_ACTIONABLE, "It is not known which field to clear.", _PICK_A_FIELD
@@ -34,7 +42,7 @@ async def enter_text(operator: Operator, step: Entry) -> Typed:
             typing, lambda b: b.type_text(step.text, field if step.clear else None)
         )
         if step.text or step.clear:
-            filled = await _read_back(operator, step, before, field)
+            filled = await _read_back(operator, step, (before, field), named=bool(aimed))
     finally:
         with suppress(PodiumError):
             tidying = operator.until(Deadline.after(_TIDY_UP_S))
@@ -51,18 +59,16 @@ async def enter_text(operator: Operator, step: Entry) -> Typed:
         # A text that equals the hint looks just like an empty field.
         verified=filled is not None and (bool(filled.value) or not step.text),
         value=value[:200] if value else None,
+        before=aimed.screen if aimed else before,
     )
 
 
-async def _focus(operator: Operator, step: Entry) -> Focus:
+async def _focus(operator: Operator, step: Entry, target: Aim | None) -> Focus:
     """The screen before typing, and the field that takes the keys where that can be told."""
-    target = None
-    if selector := step.selector:
-        target = await aim(operator, selector, step.patience_s)
+    if target:
         if target.element.focused and target.element.role is Role.INPUT:
             return target.screen, target.element
-        point = target.point
-        await operator.write(operator.driver.touch, lambda b: b.tap(point))
+        await tap_at(operator, target.point)
 
     def judge(screen: Screen) -> Focus:
         focused = screen.focused_input
@@ -72,7 +78,7 @@ async def _focus(operator: Operator, step: Entry) -> Focus:
                 return screen, wanted
             raise NotYetError(
                 Code.NOT_ACTIONABLE,
-                f"{selector} was tapped but did not take the focus, so nothing was typed.",
+                "The field was tapped but did not take the focus, so nothing was typed.",
                 "See what the tap did with inspect_screen.",
             )
         if focused and not any(layer.modal for layer in screen.layers[focused.layer + 1 :]):
@@ -87,14 +93,14 @@ async def _focus(operator: Operator, step: Entry) -> Focus:
 
 
 async def _read_back(
-    operator: Operator, step: Entry, before: Screen, field: Element | None
+    operator: Operator, step: Entry, focus: Focus, *, named: bool
 ) -> Element | None:
+    before, field = focus
+
     def judge(after: Screen) -> Element:
         expected = counterpart(field, before, after) if field else None
         # Without a named field, the focus may have been on its way to another one.
-        others = (
-            [] if step.selector and field else [after.focused_input] if field else inputs(after)
-        )
+        others = [] if named and field else [after.focused_input] if field else inputs(after)
         for candidate in filter(None, [expected, *others]):
             earlier = counterpart(candidate, after, before)
             was = earlier.value if earlier and not (step.clear and candidate is expected) else ""

@@ -1,6 +1,6 @@
 """A wait is a loop of short reads."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
 from podium_actors.devices.device import Observer
@@ -20,14 +20,19 @@ class NotYetError(PodiumError):
     worth_s = 0.0  # keep waiting at least this long, however little patience is left
 
 
-async def watch(observer: Observer, patience_s: float, judge: Callable[[Screen], T]) -> T:
+async def watch(
+    observer: Observer,
+    patience_s: float,
+    judge: Callable[[Screen], T],
+    read: Callable[[Observer], Awaitable[Screen]] = Observer.screen,
+) -> T:
     """Reads until `judge` returns. It always gets at least one screen."""
     until = Deadline.after(patience_s)
     extended = False
     while True:
         began = now()
         try:
-            return judge(await observer.screen())
+            return judge(await read(observer))
         except NotYetError as error:
             problem = error
         except PodiumError as error:

@@ -1,5 +1,6 @@
 """The small protocols of which a backend implements those that it can."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
@@ -11,6 +12,7 @@ import msgspec
 from podium_actors.formats.crash import Crash
 from podium_actors.formats.images import Picture
 from podium_actors.runtime.supervision import Handle
+from podium_actors.ui.accessibility import AuditType, Issue
 from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.screen import Element, Screen
 
@@ -36,6 +38,7 @@ class Metrics(msgspec.Struct, frozen=True, kw_only=True):
     pixels_per_unit: float = 1.0
     units_per_dp: float = 1.0
     orientation: Orientation | None = None
+    status_bar: int = 0  # its height, where the backend tells
 
     @property
     def bounds(self) -> Rect:
@@ -70,12 +73,27 @@ class ScreenReading(Backend, Protocol):
     async def read_screen(self) -> Screen: ...
 
 
+class ScreenNaming(Backend, Protocol):
+    async def screen_name(self) -> str:
+        """For a platform whose tree does not tell."""
+
+
+class ToastReading(Backend, Protocol):
+    async def take_toast(self) -> str | None:
+        """The latest since this was last asked, for a platform whose tree does not show them."""
+
+
 class Measuring(Backend, Protocol):
     async def metrics(self) -> Metrics: ...
 
 
 class Photographing(Backend, Protocol):
     async def screenshot(self) -> Picture: ...
+
+
+class Auditing(Backend, Protocol):
+    async def audit(self, types: Collection[AuditType]) -> list[Issue]:
+        """The platform's own accessibility audit of the app in front."""
 
 
 class Touching(Backend, Protocol):
@@ -192,6 +210,8 @@ class Driver:
     apps: Backends[AppManaging]
     rotation: Backends[Rotating]
     location: Backends[Locating]
+    naming: Backends[ScreenNaming] = field(default_factory=Backends)
+    toasts: Backends[ToastReading] = field(default_factory=Backends)
     recording: Backends[Recording] = field(default_factory=Backends)
     crashes: Backends[CrashReporting] = field(
         default_factory=lambda: Backends(
@@ -199,5 +219,8 @@ class Driver:
             "Simulators, Open Recent Logs), then call crash_list with no udid."
         )
     )
+    auditing: Backends[Auditing] = field(default_factory=Backends)
     taps_in_pixels: bool = True
+    layout_unit: str = "dp"
+    smallest_target: int = 48  # in that unit, by the platform's guidelines
     ui_links: tuple[Handle, ...] = ()  # suspended while Maestro needs the device to itself

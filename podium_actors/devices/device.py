@@ -16,6 +16,7 @@ from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.programs import NotInstalledError
 from podium_actors.runtime.supervision import Handle
 from podium_actors.ui.geometry import Rect
+from podium_actors.ui.refs import RefBook
 from podium_actors.ui.screen import Screen
 from podium_actors.ui.stillness import Stillness
 
@@ -47,11 +48,12 @@ class Served(msgspec.Struct, Generic[T], frozen=True):
 
 
 class Device:
-    def __init__(self, info: DeviceInfo, handle: Handle, driver: Driver) -> None:
+    def __init__(self, info: DeviceInfo, handle: Handle, driver: Driver, refs: RefBook) -> None:
         self.info = info
         self.id = info.udid
         self.handle = handle
         self.driver = driver
+        self.refs = refs
         self.stillness = Stillness()
         self.last_bounds: Rect | None = None
         self._intrusion = asyncio.Lock()

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections import defaultdict
 from collections.abc import Awaitable, Sequence
 from typing import TypeVar
 
@@ -15,6 +16,7 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import safe_name
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import PERMANENT, Handle
+from podium_actors.ui.refs import RefBook
 from podium_actors.ui.text import quoted
 
 T = TypeVar("T")
@@ -29,6 +31,8 @@ class Directory:
         self._host = host
         self._root = root
         self._devices: dict[str, Device] = {}
+        # Kept across a reconnection, or an old ref would name something new.
+        self._refs: defaultdict[str, RefBook] = defaultdict(RefBook)
         self._retiring: set[asyncio.Task[None]] = set()
         host.events.subscribe(DeviceLost, self._drop)
 
@@ -99,7 +103,7 @@ class Directory:
         digest = hashlib.sha256(info.udid.encode()).hexdigest()[:8]
         lock = self._host.settings.state_dir / "locks" / f"{safe_name(info.udid)}-{digest}.lock"
         handle = self._root.child(info.udid, lambda: DeviceActor(info.udid, lock), PERMANENT)
-        device = Device(info, handle, source.build_driver(info, handle))
+        device = Device(info, handle, source.build_driver(info, handle), self._refs[info.udid])
         forced = bool(self._host.settings.disable_native)
         device.driver = with_maestro(device, self.maestro, forced=forced)
         return device

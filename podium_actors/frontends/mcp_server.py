@@ -12,7 +12,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from podium_actors.tools.catalogue import INSTRUCTIONS, listing
+from podium_actors.tools.catalogue import INSTRUCTIONS
 from podium_actors.tools.context import Services
 from podium_actors.tools.dispatch import Answer, Call, dispatch
 from podium_actors.version import __version__
@@ -23,7 +23,7 @@ _PROGRESS_GAP_S = 0.5
 def build_server(services: Services) -> Server[Any]:
     @functools.cache
     def tools() -> list[types.Tool]:
-        return [types.Tool.model_validate(entry) for entry in listing(services.host.settings)]
+        return [types.Tool.model_validate(entry) for entry in services.listing()]
 
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools())
@@ -67,7 +67,9 @@ async def _report(ctx: ServerRequestContext[Any], news: asyncio.Queue[str]) -> N
 
 def _result(answer: Answer) -> types.CallToolResult:
     """Text and structured content are each complete, since clients keep only one of them."""
-    text = types.TextContent(type="text", text=msgspec.json.encode(answer.payload).decode())
+    text = types.TextContent(
+        type="text", text=answer.text or msgspec.json.encode(answer.payload).decode()
+    )
     if answer.picture is None:
         return types.CallToolResult(
             content=[text], structured_content=answer.payload, is_error=answer.is_error

@@ -65,7 +65,11 @@ def _rows(schema: dict[str, Any], prefix: str = "") -> Iterator[str]:
 
 
 def _keys(result: type[BaseModel]) -> str:
-    return ", ".join(f"`{f.alias}`" for name, f in result.model_fields.items() if name != "status")
+    return ", ".join(
+        f"`{f.alias}`"
+        for name, f in result.model_fields.items()
+        if name != "status" and not f.exclude
+    )
 
 
 if __name__ == "__main__":

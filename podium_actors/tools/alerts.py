@@ -1,3 +1,145 @@
-from podium_actors.tools.declaration import Toolset
+"""Getting dialogs and banners out of the way, and podium's tap that checks its own effect."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from podium_actors.automation.aiming import on_screen
+from podium_actors.automation.alerts import Alert, alert_on, answer_alert, clear_banners
+from podium_actors.automation.effects import EFFECT_WAIT_S, await_change, readable
+from podium_actors.automation.gestures import tap_at
+from podium_actors.automation.reports import Acted, Spot
+from podium_actors.automation.steps import Pattern, Watched
+from podium_actors.devices.device import Operator
+from podium_actors.errors import PodiumError
+from podium_actors.tools.context import Context
+from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 
 tools = Toolset("ui")
+
+
+class HandleAlert(Watched, OnDevice):
+    action: Literal["list", "accept", "dismiss"] = "list"
+    button: Pattern | None = None
+
+    @model_validator(mode="after")
+    def _listing_presses_nothing(self) -> Self:
+        if self.action == "list" and self.button:
+            raise ValueError("button goes with action accept or dismiss")
+        return self
+
+    @property
+    def reads_first(self) -> bool:
+        return True
+
+
+class AlertResult(Acted, Done):
+    present: bool
+    system: bool | None = None
+    texts: list[str] | None = None
+    buttons: list[str]
+    pressed: str | None = None
+    backend: str
+
+    @classmethod
+    def of(cls, alert: Alert | None, backend: str) -> Self:
+        if alert is None:
+            return cls(present=False, buttons=[], backend=backend)
+        buttons = [button.label[:80] for button in alert.buttons]
+        return cls(
+            present=True, system=alert.system, texts=alert.texts, buttons=buttons, backend=backend
+        )
+
+
+@tools.tool(Effect.ACTS)
+async def handle_alert(args: HandleAlert, ctx: Context) -> AlertResult:
+    """Lists, accepts or dismisses the dialog or permission prompt in front. button picks by label."""
+    if args.action == "list":
+        screen = await (await ctx.observe(args.udid)).screen()
+        return AlertResult.of(alert_on(screen), screen.backend)
+
+    async def act(operator: Operator) -> AlertResult:
+        alert, button, before, backend = await answer_alert(
+            operator, args.button, args.patience_s, accept=args.action == "accept"
+        )
+        result = AlertResult.of(alert, backend)
+        result.pressed, result.before = button.label[:80], before
+        return result
+
+    return await ctx.act(args.udid, args, act)
+
+
+class OnScreen(OnDevice):
+    bundle_id: str | None = None
+
+
+class Cleared(Result):
+    cleared: bool
+    backend: str
+    method: str
+
+
+@tools.tool(Effect.SETS)
+async def notification_bar_clear(args: OnScreen, ctx: Context) -> Cleared:
+    """Dismisses React Native's debug banner. Where there is none, it taps nothing."""
+    async with ctx.operate(args.udid) as operator:
+        count, backend = await clear_banners(operator)
+    method = "tapped the banner's cross" if count else "no banner was found"
+    return Cleared(cleared=bool(count), backend=backend, method=method)
+
+
+class TapWithFallback(OnScreen):
+    x: float
+    y: float
+    max_retries: int | None = Field(None, ge=1, le=10)
+    offset_step: float = Field(0, ge=0)
+
+
+class CheckedTap(Done):
+    backend: str
+    tapped_at: Spot
+    attempts_used: int
+    offset_applied: float
+    oracle: Literal["a11y-change", "unverified"]
+    note: str | None
+    used_coordinate_fallback: bool = True
+    targeting_hint: str = "tap_on by text, id or ref survives a change of layout."
+
+
+@tools.tool(Effect.ACTS)
+async def tap_with_fallback(args: TapWithFallback, ctx: Context) -> CheckedTap:
+    """Taps x,y once and says whether the screen changed.
+
+    With maxRetries it taps up to that often, each offsetStep higher, which can submit twice.
+    """
+    async with ctx.operate(args.udid) as operator:
+        before = await readable(operator)
+        point, attempts, changed = await on_screen(operator, args.x, args.y), 0, None
+        while True:
+            backend = await tap_at(operator, point)
+            attempts += 1
+            try:
+                changed = bool(await await_change(operator, before)) if before else None
+            except PodiumError:
+                changed = None
+            higher = point._replace(y=round(args.y - attempts * args.offset_step))
+            # Only a screen that was read, and read as unchanged, earns another tap.
+            if changed is not False or attempts >= (args.max_retries or 1) or higher.y < 0:
+                break
+            point = higher
+    notes = {
+        True: None,
+        False: f"No change was seen within {EFFECT_WAIT_S:g} s. A slow screen may still follow: "
+        "look before you tap again.",
+        None: "The tap was sent, but the screen could not be read.",
+    }
+    return CheckedTap(
+        status="ok" if changed else "unverifiable",
+        ok=bool(changed),
+        backend=backend,
+        tapped_at=Spot.of(point),
+        attempts_used=attempts,
+        offset_applied=(attempts - 1) * args.offset_step,
+        oracle="unverified" if changed is None else "a11y-change",
+        note=notes[changed],
+    )

@@ -6,8 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile
+from podium_actors.automation.reports import Acted
+from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile, Watched
 from podium_actors.devices.capabilities import AppManaging
+from podium_actors.devices.device import Operator
 from podium_actors.runtime.files import user_path
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
@@ -58,11 +60,23 @@ async def app_install(args: Install, ctx: Context) -> Installed:
     return Installed(udid=args.udid, path=args.path, stdout=stdout)
 
 
+class Launch(Watched, OnApp):
+    pass
+
+
+class Launched(Acted, AppDone):
+    pass
+
+
 @tools.tool(Effect.SETS)
-async def app_launch(args: OnApp, ctx: Context) -> AppDone:
+async def app_launch(args: Launch, ctx: Context) -> Launched:
     """Starts an app, or brings it to the front if it runs."""
-    stdout = await _manage(args.udid, ctx, lambda b: b.launch(args.bundle_id))
-    return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=stdout)
+
+    async def act(operator: Operator) -> Launched:
+        served = await operator.write(operator.driver.apps, lambda b: b.launch(args.bundle_id))
+        return Launched(udid=args.udid, bundle_id=args.bundle_id, stdout=served.value[:_MAX_OUTPUT])
+
+    return await ctx.act(args.udid, args, act)
 
 
 @tools.tool(Effect.ACTS)
@@ -134,16 +148,20 @@ def _absolute_url(url: str) -> str:
     return url
 
 
-class OpenUrl(OnDevice):
+class OpenUrl(Watched, OnDevice):
     url: Annotated[str, Field(max_length=MAX_URL), AfterValidator(_absolute_url)]
 
 
-class Opened(Managed):
+class Opened(Acted, Managed):
     url: str
 
 
 @tools.tool(Effect.ACTS)
 async def open_url(args: OpenUrl, ctx: Context) -> Opened:
     """Opens a URL or deep link. Pass it as it is, with no escaping."""
-    stdout = await _manage(args.udid, ctx, lambda b: b.open_url(args.url))
-    return Opened(udid=args.udid, url=args.url, stdout=stdout)
+
+    async def act(operator: Operator) -> Opened:
+        served = await operator.write(operator.driver.apps, lambda b: b.open_url(args.url))
+        return Opened(udid=args.udid, url=args.url, stdout=served.value[:_MAX_OUTPUT])
+
+    return await ctx.act(args.udid, args, act)

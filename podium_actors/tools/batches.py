@@ -1,10 +1,11 @@
 """Many steps in one call."""
 
+from functools import partial
 from typing import Any
 
 from pydantic import Field
 
-from podium_actors.automation.batch import Batch
+from podium_actors.automation.batch import perform, run_in_order
 from podium_actors.automation.steps import Step
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
@@ -43,9 +44,11 @@ async def run_steps(args: RunSteps, ctx: Context) -> StepsResult:
     tap(x,y), tapText(text|id), type(text), key(key), swipe(direction), waitFor, assertVisible and
     assertNotVisible(text|id), waitMs(ms), screenshot. Options are those of the single tools.
     """
-    batch = Batch(args.steps, args.stop_on_error, args.step_delay_ms / 1000)
+    pace = ctx.pace(stop_on_error=args.stop_on_error, step_delay_s=args.step_delay_ms / 1000)
     async with ctx.operate(args.udid) as operator:
-        results = await batch.run(operator, ctx.host, ctx.progress)
+        results = await run_in_order(
+            operator, args.steps, partial(perform, around=ctx.services), pace
+        )
         read = operator.device.stillness.latest
     failed_at = next((result["i"] for result in results if not result["ok"]), None)
     backends = (result["backend"] for result in results if "backend" in result)

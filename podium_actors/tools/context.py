@@ -1,9 +1,13 @@
 """What a tool's handler is given."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
+from podium_actors.automation.batch import Pace
+from podium_actors.automation.effects import A, observed
+from podium_actors.automation.steps import Watched
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.devices.directory import Directory
 from podium_actors.devices.sources import Progress
@@ -11,6 +15,9 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle
 from podium_actors.tools.paging import Pages
+
+if TYPE_CHECKING:
+    from podium_actors.tools.declaration import Tool
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,8 @@ class Services:
     calls: Handle
     directory: Directory
     pages: Pages
+    tools: Mapping[str, "Tool"]  # those that the profile offers
+    listing: Callable[[], list[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,11 @@ class Context:
     def host(self) -> Host:
         return self.services.host
 
+    def pace(self, *, stop_on_error: bool, step_delay_s: float = 0.0) -> Pace:
+        return Pace(
+            self.host.settings.timeout_ms / 1000, self.progress, stop_on_error, step_delay_s
+        )
+
     async def observe(self, udid: str) -> Observer:
         return Observer(await self.services.directory.get(udid, self.deadline), self.deadline)
 
@@ -43,3 +57,8 @@ class Context:
         device = await self.services.directory.get(udid, self.deadline)
         async with device.operate(self.call_name, self.deadline) as operator:
             yield operator
+
+    async def act(self, udid: str, wish: Watched, action: Callable[[Operator], Awaitable[A]]) -> A:
+        """One action in one turn, with the `snapshot` and `expect` that its caller asked for."""
+        async with self.operate(udid) as operator:
+            return await observed(operator, wish, self.services, lambda: action(operator))

@@ -44,6 +44,10 @@ class Result(Output):
         """An image to show to the caller beside the JSON."""
         return None
 
+    def plain_text(self) -> str | None:
+        """The whole result as text, where JSON would only add escapes."""
+        return None
+
 
 class Done(Result):
     ok: bool = True

@@ -5,8 +5,10 @@ from typing import Any
 
 from pydantic import Field
 
-from podium_actors.automation.steps import Action
+from podium_actors.automation.reports import Acted
+from podium_actors.automation.steps import Watched
 from podium_actors.devices.capabilities import Orientation
+from podium_actors.devices.device import Operator
 from podium_actors.devices.sources import Check, DeviceInfo
 from podium_actors.errors import PodiumError
 from podium_actors.models import Output
@@ -165,11 +167,11 @@ async def orientation_get(args: OnDevice, ctx: Context) -> OrientationResult:
     )
 
 
-class Rotate(InApp, Action):
+class Rotate(InApp, Watched):
     value: Orientation = Field(strict=False)
 
 
-class Rotated(Done):
+class Rotated(Acted, Done):
     value: Orientation
     backend: str
 
@@ -177,10 +179,13 @@ class Rotated(Done):
 @tools.tool(Effect.SETS)
 async def orientation_set(args: Rotate, ctx: Context) -> Rotated:
     """Turns the screen, and fails if the app does not follow."""
-    async with ctx.operate(args.udid) as operator:
+
+    async def act(operator: Operator) -> Rotated:
         operator.device.last_bounds = None
         served = await operator.write(operator.driver.rotation, lambda b: b.rotate(args.value))
-    return Rotated(value=args.value, backend=served.backend)
+        return Rotated(value=args.value, backend=served.backend)
+
+    return await ctx.act(args.udid, args, act)
 
 
 class Location(OnDevice):

@@ -37,21 +37,28 @@ class Answer(msgspec.Struct, frozen=True):
     payload: Mapping[str, Any]
     is_error: bool = False
     picture: Picture | None = None
+    text: str | None = None  # the payload for a reader, where that is not its JSON
 
 
 async def dispatch(call: Call, services: Services) -> Answer:
     """Never raises: every failure is an answer."""
     try:
-        result = await _run(_tool(call.tool), call, services)
+        result = await _run(_tool(call.tool, services), call, services)
     except PodiumError as error:
         return Answer(error.envelope(), is_error=True)
-    return Answer(result.as_json(), picture=result.picture())
+    return Answer(result.as_json(), picture=result.picture(), text=result.plain_text())
 
 
-def _tool(name: str) -> Tool:
-    if tool := TOOLS.get(name):
+def _tool(name: str, services: Services) -> Tool:
+    if tool := services.tools.get(name):
         return tool
-    close = difflib.get_close_matches(name[:60], TOOLS, n=1)
+    if tool := TOOLS.get(name):
+        raise PodiumError(
+            Code.UNKNOWN_TOOL,
+            f"{name} is not in the {services.host.settings.profile} profile.",
+            f"Start the server with PODIUM_TOOLSETS={tool.toolset}, or PODIUM_PROFILE=full.",
+        )
+    close = difflib.get_close_matches(name[:60], services.tools, n=1)
     raise PodiumError(
         Code.UNKNOWN_TOOL,
         f"There is no tool {quoted(name)}.",

@@ -1,16 +1,16 @@
 """One gesture a call. Each is a step, with the device named."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field
 
-from podium_actors.automation import gestures
+from podium_actors.automation.batch import Gesture, gesture
 from podium_actors.automation.reports import Pressed, Swiped, Touched, Typed
-from podium_actors.automation.steps import Direction, Drag, Entry, Press, Touch
-from podium_actors.automation.text_entry import enter_text
+from podium_actors.automation.steps import Drag, Entry, Press, Touch
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
+from podium_actors.ui.scroll_plan import Direction
 
 tools = Toolset("ui")
 
@@ -20,6 +20,11 @@ class InApp(OnDevice):
 
     bundle_id: str | None = None
     no_launch: bool = False
+
+
+async def _perform(udid: str, step: Gesture, ctx: Context) -> dict[str, Any]:
+    async with ctx.operate(udid) as operator:
+        return vars(await gesture(operator, step, ctx.services))
 
 
 class TapOn(Touch, InApp):
@@ -32,15 +37,13 @@ class TapResult(Touched, Done):
 
 @tools.tool(Effect.ACTS)
 async def tap_on(args: TapOn, ctx: Context) -> TapResult:
-    """Taps once, by text, id, semanticId, or x and y.
+    """Taps once, by ref, text (whole label or regex), id, target, semanticId or x,y.
 
-    Waits up to 5 s (or timeoutMs) for the target to be enabled, uncovered and still. Several
-    matches are refused with candidates: pick one by index.
+    Waits 5 s for it to be enabled and uncovered; scroll looks for it. Several matches are refused.
+    snapshot returns what changed; expect is a target that must then show.
     """
-    async with ctx.operate(args.udid) as operator:
-        touched = await gestures.touch(operator, args)
     cmd = "longPressOn" if args.long else "doubleTapOn" if args.double else "tapOn"
-    return TapResult(cmd=cmd, **vars(touched))
+    return TapResult(cmd=cmd, **await _perform(args.udid, args, ctx))
 
 
 class InputText(Entry, InApp):
@@ -53,9 +56,11 @@ class InputResult(Typed, Done):
 
 @tools.tool(Effect.ACTS)
 async def input_text(args: InputText, ctx: Context) -> InputResult:
-    """Types text in any script into the focused field, and reads it back."""
-    async with ctx.operate(args.udid) as operator:
-        return InputResult(**vars(await enter_text(operator, args)))
+    """Types any script into the focused field (or ref, id or target), and reads it back.
+
+    clear replaces its value; submit presses Enter.
+    """
+    return InputResult(**await _perform(args.udid, args, ctx))
 
 
 def _place(text: str) -> str:
@@ -85,9 +90,11 @@ class SwipeResult(Swiped, Done):
 
 @tools.tool(Effect.ACTS)
 async def swipe(args: Swipe, ctx: Context) -> SwipeResult:
-    """Swipes in the direction that the finger moves: up shows what is below."""
-    async with ctx.operate(args.udid) as operator:
-        return SwipeResult(direction=args.direction, **vars(await gestures.swipe(operator, args)))
+    """Swipes in the direction that the finger moves: up shows what is below.
+
+    until repeats it until that target shows.
+    """
+    return SwipeResult(direction=args.direction, **await _perform(args.udid, args, ctx))
 
 
 class PressKey(Press, InApp):
@@ -101,5 +108,4 @@ class PressResult(Pressed, Done):
 @tools.tool(Effect.ACTS)
 async def press_key(args: PressKey, ctx: Context) -> PressResult:
     """Presses a key. "hide" dismisses the keyboard if there is one."""
-    async with ctx.operate(args.udid) as operator:
-        return PressResult(**vars(await gestures.press(operator, args)))
+    return PressResult(**await _perform(args.udid, args, ctx))

@@ -1,17 +1,23 @@
 """Looking at the screen."""
 
-from typing import Any
+import asyncio
+from collections.abc import Sequence
+from typing import Any, Literal
 
+import msgspec
 from pydantic import Field, PrivateAttr
 
 from podium_actors.automation import screenshots
 from podium_actors.automation.reports import Saved
-from podium_actors.automation.steps import PicturePath
+from podium_actors.automation.snapshots import screen_name, snapshot_of, work_on
+from podium_actors.automation.steps import Pattern, PicturePath
 from podium_actors.formats.images import Picture, shrunk
 from podium_actors.models import Output
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
+from podium_actors.tools.paging import Page
+from podium_actors.ui import text_form
 from podium_actors.ui.json_form import element_list
 from podium_actors.ui.reach import describe_dialog
 from podium_actors.ui.screen import LayerKind
@@ -21,46 +27,77 @@ tools = Toolset("screen")
 
 
 class Inspect(OnDevice):
-    compact: bool = Field(default=True, description="false adds layout nodes and keyboard keys")
+    format: Literal["text", "json"] | None = None
+    filter: Pattern | None = None
+    frames: bool = False
+    compact: bool = True
     include_schema: bool = False
     cursor: str | None = None
 
 
 class Inspection(Result):
-    backend: str
-    count: int
-    total: int
+    backend: str | None = None
+    count: int | None = None
+    total: int | None = None
+    out_of_view: int | None = None
     keyboard: bool | None = None
     dialog: str | None = None
-    elements: list[dict[str, Any]]
-    next_cursor: str | None
-    next: list[str] | None
+    elements: list[dict[str, Any]] | None = None
+    text: str | None = None
+    form: dict[str, Any] | None = Field(None, alias="schema")
+    next_cursor: str | None = None
+    next: list[str] | None = None
+
+    def plain_text(self) -> str | None:
+        if self.text is None or self.form is None:
+            return self.text
+        return f"{self.text}\nSCHEMA {msgspec.json.encode(self.form).decode()}"
 
 
 @tools.tool(Effect.READS)
 async def inspect_screen(args: Inspect, ctx: Context) -> Inspection:
-    """Lists the elements on the screen. Their frames are in the units that taps use."""
-    subject = f"screen of {args.udid}"
+    """Lists what is on the screen. format "text" is the cheap one: `[ref] kind states: label`.
+
+    filter keeps what holds a word; frames adds rectangles; includeSchema describes the form.
+    """
+    pages, subject = ctx.services.pages, f"screen of {args.udid}"
     if args.cursor:
-        page = ctx.services.pages.follow(subject, args.cursor)
+        return _inspection(pages.follow(subject, args.cursor))
+    observer = await ctx.observe(args.udid)
+    device = observer.device
+    entries: Sequence[Any]
+    if (args.format or ("json" if ctx.host.settings.profile == "full" else "text")) == "text":
+        screen, name = await asyncio.gather(observer.screen(), screen_name(observer))
+        snapshot = await snapshot_of(device, screen)
+        entries = text_form.lines(snapshot, frames=args.frames, only=args.filter)
+        about: dict[str, Any] = {"header": text_form.header(snapshot, name or screen.name)}
     else:
-        screen = await (await ctx.observe(args.udid)).screen()
-        dialog = screen.top(LayerKind.SYSTEM_DIALOG, LayerKind.DIALOG)
-        page = ctx.services.pages.first(
-            subject,
-            element_list(screen, compact=args.compact),
-            backend=screen.backend,
-            keyboard=bool(screen.top(LayerKind.KEYBOARD)) or None,
-            dialog=describe_dialog(screen, dialog) if dialog else None,
+        screen = await observer.screen()
+        entries, out_of_view = await work_on(
+            device, screen, lambda: element_list(screen, compact=args.compact, only=args.filter)
         )
-    return Inspection(
-        count=len(page.items),
-        total=page.total,
-        elements=list(page.items),
-        next_cursor=page.next_cursor,
-        next=page.hints,
-        **page.about,
-    )
+        about = {
+            "backend": screen.backend,
+            "out_of_view": out_of_view or None,
+            "keyboard": bool(screen.top(LayerKind.KEYBOARD)) or None,
+            "dialog": describe_dialog(screen, screen.dialog) if screen.dialog else None,
+        }
+    return _inspection(pages.first(subject, entries, **about))
+
+
+def _inspection(page: Page) -> Inspection:
+    if "header" not in page.about:
+        return Inspection(
+            count=len(page.items),
+            total=page.total,
+            elements=list(page.items),
+            next_cursor=page.next_cursor,
+            next=page.hints,
+            **page.about,
+        )
+    more = [f"(more lines: call again with cursor {page.next_cursor})"] if page.next_cursor else []
+    text = "\n".join([page.about["header"], *page.items, *more])
+    return Inspection(text=text, next_cursor=page.next_cursor)
 
 
 class Screenshot(OnDevice):

@@ -1,20 +1,34 @@
 """A screen as podium's list of elements."""
 
-from podium_actors.ui.reach import Obstacle, visible_parts
+from podium_actors.ui.reach import Cause, Obstacle, visible_parts
 from podium_actors.ui.screen import Element, Role, Screen
 from podium_actors.ui.semantic import semantic_ids
+from podium_actors.ui.text import mentions
 
 MAX_TEXT = 1000
 
 
-def element_list(screen: Screen, *, compact: bool) -> list[dict[str, object]]:
-    """Compact keeps what can be read, named or touched, and drops the keyboard and the bars."""
+def element_list(
+    screen: Screen, *, compact: bool, only: str | None = None
+) -> tuple[list[dict[str, object]], int]:
+    """The list, and how many elements it leaves out for being scrolled out of view.
+
+    Compact keeps what can be read, named or touched, and drops the keyboard and the bars.
+    """
     names = semantic_ids(screen)
-    return [
-        _describe(screen, element, names[element.index])
-        for element in screen.elements
-        if not compact or (_matters(element) and not screen.is_chrome(element))
-    ]
+    listed, out_of_view = [], 0
+    for element in screen.elements:
+        if compact and (screen.is_chrome(element) or not _matters(element)):
+            continue
+        if only and not mentions((*element.texts, element.identifier, element.type), only):
+            continue
+        parts = visible_parts(screen, element)
+        cause = parts.cause if isinstance(parts, Obstacle) else None
+        if compact and cause is Cause.OUT_OF_VIEW and (element.hidden or not element.rect.empty):
+            out_of_view += 1
+        else:
+            listed.append(_describe(element, names[element.index], hidden=cause is not None))
+    return listed, out_of_view
 
 
 def _matters(element: Element) -> bool:
@@ -26,7 +40,7 @@ def _cut(text: str) -> str:
     return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 1] + "…"
 
 
-def _describe(screen: Screen, element: Element, semantic_id: str) -> dict[str, object]:
+def _describe(element: Element, semantic_id: str, *, hidden: bool) -> dict[str, object]:
     rect = element.rect
     label = element.label or element.value or element.hint
     optional = {
@@ -39,7 +53,7 @@ def _describe(screen: Screen, element: Element, semantic_id: str) -> dict[str, o
         "focused": element.focused,
         "selected": element.selected,
         "secure": element.secure,
-        "hidden": isinstance(visible_parts(screen, element), Obstacle),
+        "hidden": hidden,
     }
     return {
         "label": _cut(label),

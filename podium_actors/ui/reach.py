@@ -1,5 +1,6 @@
 """Whether an element can be seen, and where a finger would reach it."""
 
+from collections.abc import Callable
 from enum import Enum, auto
 
 import msgspec
@@ -9,7 +10,7 @@ from podium_actors.ui.screen import Element, Layer, LayerKind, Screen
 from podium_actors.ui.text import quoted
 
 _MAX_PIECES = 32
-_SCROLL = "Swipe to bring it into view."
+_SCROLL = "Pass scroll true, or swipe, to bring it into view."
 
 
 class Cause(Enum):
@@ -22,8 +23,13 @@ class Cause(Enum):
 
 class Obstacle(msgspec.Struct, frozen=True):
     cause: Cause
-    predicate: str  # completes "The element ..."
+    what: str | Callable[[], str]  # a function where putting it in words is costly
     remedy: str
+
+    @property
+    def predicate(self) -> str:
+        """Completes "The element ..."."""
+        return self.what if isinstance(self.what, str) else self.what()
 
 
 def describe_dialog(screen: Screen, layer: Layer) -> str:
@@ -40,13 +46,12 @@ def describe_dialog(screen: Screen, layer: Layer) -> str:
 def visible_parts(screen: Screen, element: Element) -> list[Rect] | Obstacle:
     """What is left of an element after its scroll views and the windows above it."""
     above = screen.layers[element.layer + 1 :]
-    for layer in reversed(above):
-        if layer.modal:
-            return Obstacle(
-                Cause.BEHIND_DIALOG,
-                f"is behind {describe_dialog(screen, layer)}",
-                "Answer the dialog first: tap one of its buttons.",
-            )
+    if dialog := next((layer for layer in reversed(above) if layer.modal), None):
+        return Obstacle(
+            Cause.BEHIND_DIALOG,
+            lambda: f"is behind {describe_dialog(screen, dialog)}",
+            "Answer the dialog first: tap one of its buttons.",
+        )
     area = _within_viewports(screen, element)
     if isinstance(area, Obstacle):
         return area
@@ -57,6 +62,14 @@ def visible_parts(screen: Screen, element: Element) -> list[Rect] | Obstacle:
             return _covered_by(layer)
     if element.hidden:
         return Obstacle(Cause.OUT_OF_VIEW, "exists but is not shown", _SCROLL)
+    return parts
+
+
+def uncovered(screen: Screen, area: Rect, layer: int) -> list[Rect]:
+    """What the windows above a layer leave of an area on it."""
+    parts = [] if area.empty else [area]
+    for above in screen.layers[layer + 1 :]:
+        parts = [] if above.modal else _cut(parts, above.rect)
     return parts
 
 

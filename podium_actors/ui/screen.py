@@ -1,11 +1,13 @@
 """One `Element` and one `Screen`, whichever platform and backend they were read from."""
 
+import hashlib
 from collections.abc import Iterator
 from enum import Enum, StrEnum, auto
 
 import msgspec
 
 from podium_actors.ui.geometry import Rect
+from podium_actors.ui.text import tidy
 
 MASK = "•"
 
@@ -120,6 +122,37 @@ class Screen(msgspec.Struct, frozen=True, kw_only=True):
     def is_chrome(self, element: Element) -> bool:
         """Whether it belongs to the keyboard or a system bar rather than to what they frame."""
         return self.layers[element.layer].kind in (LayerKind.KEYBOARD, LayerKind.SYSTEM_BAR)
+
+    @property
+    def dialog(self) -> Layer | None:
+        return self.top(LayerKind.DIALOG, LayerKind.SYSTEM_DIALOG)
+
+    @property
+    def owner(self) -> str:
+        """The app in front, where known."""
+        return next((layer.owner for layer in self.layers if layer.owner), "")
+
+    def without_bars(self) -> list[Element]:
+        """Where a label is looked for: "Home" means the app's, not the navigation bar's."""
+        bars = [layer.kind is LayerKind.SYSTEM_BAR for layer in self.layers]
+        return [element for element in self.elements if not bars[element.layer]]
+
+    def with_id(self, identifier: str) -> list[Element]:
+        exact = [element for element in self.elements if element.identifier == identifier]
+        return exact or [element for element in self.elements if element.short_id == identifier]
+
+    @property
+    def digest(self) -> str:
+        """Of the types and labels alone, so that typing into a field does not change it."""
+        shown = (e for e in self.elements if not (e.hidden or self.is_chrome(e)))
+        pairs = "\n".join(f"{element.type}\0{element.label}" for element in shown)
+        return hashlib.sha256(pairs.encode(errors="replace")).hexdigest()
+
+    def goes_by(self, name: str) -> bool:
+        """Its name, the last dotted part of that, or `#` and the start of its digest."""
+        if name.startswith("#") and len(name) >= 5:
+            return self.digest.startswith(name[1:].lower())
+        return tidy(name) in (tidy(self.name), tidy(self.name.rpartition(".")[2]))
 
     def buttons_of(self, layer: Layer) -> list[Element]:
         return [e for e in self.within(layer) if e.label and (e.clickable or e.role is Role.BUTTON)]

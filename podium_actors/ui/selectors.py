@@ -1,47 +1,66 @@
-"""Which elements a caller means."""
+"""Which elements a caller means: one engine for podium's arguments and for target strings."""
 
 from collections.abc import Callable, Sequence
+from typing import Self
 
 import msgspec
 
+from podium_actors.ui.ladder import Found
 from podium_actors.ui.patterns import is_plain, whole_match
-from podium_actors.ui.screen import Element, LayerKind, Screen
+from podium_actors.ui.screen import Element, Screen
 from podium_actors.ui.semantic import semantic_ids
+from podium_actors.ui.targets import parse_target
 from podium_actors.ui.text import fold, quoted, tidy
 
 
 class Selector(msgspec.Struct, frozen=True, kw_only=True):
     """Every part that is given must hold."""
 
+    target: str | None = None
+    loose: bool = False  # the target may be part of an id, or a synonym
     text: str | None = None
     contains: bool = False
     id: str | None = None
     semantic_id: str | None = None
+    ref: int | None = None  # only a device's book of refs can find this one
     index: int | None = None
 
-    def matches(self, screen: Screen) -> Sequence[Element]:
-        """In tree order, before `index` is applied."""
-        found: Sequence[Element] = screen.elements
+    @classmethod
+    def of(cls, target: str, index: int | None = None, *, loose: bool = False) -> Self:
+        parse_target(target)
+        return cls(target=target, index=index, loose=loose)
+
+    @property
+    def names_a_screen(self) -> bool:
+        return bool(self.target) and parse_target(self.target).form == "screen"
+
+    def find(self, screen: Screen) -> Found:
+        found = Found(screen.elements, "semantic-id" if self.semantic_id else "selector")
+        if self.target:
+            found = parse_target(self.target).find(screen, loose=self.loose)
+        elif not (self.id or self.semantic_id):
+            found = Found(screen.without_bars())
+        elements = found.elements
         if self.semantic_id:
             names = semantic_ids(screen)
-            found = [e for e in found if names[e.index] == self.semantic_id]
+            elements = [e for e in elements if names[e.index] == self.semantic_id]
         if self.id:
-            found = [e for e in found if e.identifier == self.id] or [
-                e for e in found if e.short_id == self.id
-            ]
+            with_id = set(screen.with_id(self.id))
+            elements = [element for element in elements if element in with_id]
         if self.text:
-            if not (self.id or self.semantic_id):
-                # "Home" and "Back" mean the app's, not the navigation bar's.
-                bars = [layer.kind is LayerKind.SYSTEM_BAR for layer in screen.layers]
-                found = [e for e in found if not bars[e.layer]]
-            found = _by_text(found, self.text, contains=self.contains)
-        return found
+            elements = _by_text(elements, self.text, contains=self.contains)
+        return msgspec.structs.replace(found, elements=elements)
 
     def __str__(self) -> str:
-        named = {"text": self.text, "id": self.id, "semanticId": self.semantic_id}
+        named = {
+            "target": self.target,
+            "text": self.text,
+            "id": self.id,
+            "semanticId": self.semantic_id,
+        }
         parts = [f"{key}: {quoted(value)}" for key, value in named.items() if value]
-        if self.index is not None:
-            parts.append(f"index: {self.index}")
+        numbered = {"ref": self.ref, "index": self.index}
+        parts += [f"{key}: {value}" for key, value in numbered.items() if value is not None]
         return f"{{ {', '.join(parts)} }}"
 
 

@@ -1,29 +1,27 @@
-"""Comparing text as a person reads it."""
+"""Comparing text as a person reads it, and showing it so that it stays text."""
 
-import json
+import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
-# Zero-width spaces, direction marks and soft hyphens. Joiners stay: they change what is drawn.
-_INVISIBLE = dict.fromkeys(
-    [
-        0xAD,
-        0x200B,
-        0x200E,
-        0x200F,
-        0x61C,
-        0x2060,
-        0xFEFF,
-        *range(0x202A, 0x202F),
-        *range(0x2066, 0x206A),
-    ]
+# Soft hyphens, zero-width spaces, direction marks and variation selectors. Joiners stay: they
+# change what is drawn.
+_INVISIBLE = re.compile(
+    "[\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufe0f\ufeff]"
 )
+# Icon fonts use private characters, which React Native joins to a label with a comma.
+_ICONS = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]+(?:,(?= |$))?")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LIKE_A_REF = re.compile(r"(\[\s*\d+\s*)\]")
 
 
 def tidy(text: str) -> str:
-    """One normal form and single plain spaces."""
+    """One normal form, single plain spaces, and no icon glyphs."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+        text, icons = _ICONS.subn(" ", _INVISIBLE.sub("", text))
+        text = unicodedata.normalize("NFKC", text.strip(" ,") if icons else text)
+        text = text.replace("\u2019", "'")  # nobody types the curly one
     return " ".join(text.split())
 
 
@@ -37,6 +35,17 @@ def _fold_short(text: str) -> str:
     return tidy(text).casefold()
 
 
+def mentions(texts: Iterable[str], part: str) -> bool:
+    return any(fold(part) in fold(text) for text in texts)
+
+
+def one_line(text: str, limit: int) -> str:
+    """Text from a screen or a caller, which can then pass for neither a line nor a ref of ours."""
+    line = " ".join(_UNPRINTABLE.sub(" ", text[: limit * 4]).split())
+    if len(line) > limit or len(text) > limit * 4:
+        line = line[: limit - 1] + "…"
+    return _LIKE_A_REF.sub(r"\1\\]", line)
+
+
 def quoted(text: str, limit: int = 80) -> str:
-    """Text from a screen or a caller, set off so that it cannot pass for our own words."""
-    return json.dumps(text if len(text) <= limit else text[: limit - 1] + "…", ensure_ascii=False)
+    return '"' + one_line(text, limit).replace('"', '\\"') + '"'

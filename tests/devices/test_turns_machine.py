@@ -55,7 +55,7 @@ class Turns(RuleBasedStateMachine):
         lock = Path(self.folder.name, "lock")
         self.handle = Handle("d", lambda: DeviceActor("d", lock), PERMANENT)
         info = DeviceInfo(udid="d", platform="test", name="d", state="device")
-        self.device = Device(info, self.handle, driver=None)
+        self.device = Device(info, self.handle, driver=None, refs=None)
         self.routes = Backends(Route(self, "first"), Route(self, "second"))
         self.calls, self.others, self.landed, self.reported = [], [], [], {}
         self.in_flight = self.most_in_flight = self.settled = 0

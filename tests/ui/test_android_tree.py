@@ -28,7 +28,7 @@ def test_entities_negative_bounds_and_unlabelled_controls_survive():
     shown = screen(
         node("TextView", 'A & "B" <c>\nd', (-20, -5, 80, 45)), node("View", clickable=True)
     )
-    text, control = element_list(shown, compact=True)
+    (text, control), _ = element_list(shown, compact=True)
     assert text["label"] == 'A & "B" <c>\nd'
     assert text["frame"] == {"x": -20, "y": -5, "width": 100, "height": 50}
     assert control["semanticId"] == "element_unlabeled_1"

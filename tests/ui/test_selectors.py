@@ -23,13 +23,13 @@ LABELS = ("Total (3)", "Total 3", "$5", "C++ [beta", "Cafe\u0301\u00a0\u200fau  
     ],
 )
 def test_the_literal_comes_first_then_the_whole_regex(text, found):
-    assert [e.label for e in Selector(text=text).matches(screen(*rows(*LABELS)))] == found
+    assert [e.label for e in Selector(text=text).find(screen(*rows(*LABELS))).elements] == found
 
 
 @pytest.mark.parametrize("pattern", ["(a|aa)+(?<!a)\\1$", "((a{999}){999}){999}"])
 def test_a_runaway_pattern_is_refused(pattern):
     with pytest.raises(PodiumError) as caught:
-        Selector(text=pattern).matches(screen(*rows("a" * 200 + "!")))
+        Selector(text=pattern).find(screen(*rows("a" * 200 + "!")))
     assert caught.value.code is Code.INVALID_ARGUMENT
 
 

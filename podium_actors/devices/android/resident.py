@@ -66,6 +66,11 @@ class ResidentUi:
             return await self._parser.parse(xml, await system_report(self._adb))
         return screen
 
+    async def take_toast(self) -> str | None:
+        if toast := await self._call("getLastToast"):
+            await self._call("clearLastToast")
+        return toast if isinstance(toast, str) else None
+
     async def tap(self, point: Point) -> None:
         await self._inject("click", *point)
 

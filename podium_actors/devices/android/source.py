@@ -101,6 +101,8 @@ class AndroidSource:
             ),
             recording=Backends(ScreenRecord(adb)),
             crashes=Backends(CrashLog(adb)),
+            naming=Backends(stock),
+            toasts=Backends(resident),
             ui_links=(resident.link,),
         )
 

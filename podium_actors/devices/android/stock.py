@@ -15,6 +15,7 @@ from podium_actors.devices.android.shell import (
 from podium_actors.devices.capabilities import Key
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, partly_delivered
+from podium_actors.formats.dumpsys import parse_windows
 from podium_actors.runtime.processes import decode
 from podium_actors.ui.android_tree import parse_dump
 from podium_actors.ui.geometry import Point
@@ -39,6 +40,14 @@ class StockUi(ShellBackend):
             xml = await self._dump()
         # The dump shows the active window only: not the keyboard that lies over it.
         return await self._parser.parse(xml, await system_report(self._adb))
+
+    async def screen_name(self) -> str:
+        """The activity in front. Which section names it depends on the release."""
+        for section in ("displays", "windows"):
+            output = (await self._adb.shell("dumpsys", "window", section)).stdout
+            if activity := parse_windows(output).activity:
+                return activity
+        return ""
 
     async def tap(self, point: Point) -> None:
         await self._input(["tap", *point])
