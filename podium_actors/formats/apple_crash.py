@@ -82,8 +82,11 @@ def parse_report(text: str) -> Crash:
         return _from_text(text)
     try:
         crash = _from_json(msgspec.json.decode(rest, type=_Body))
-    except (msgspec.DecodeError, RecursionError):
-        crash = _from_text(rest)  # before iOS 15, text follows the header
+    except (msgspec.DecodeError, RecursionError) as error:
+        if rest.lstrip().startswith("{"):
+            crash = Crash(kind="ips", reason=f"The report could not be summarised: {error}")
+        else:
+            crash = _from_text(rest)  # before iOS 15, text follows the header
     return msgspec.structs.replace(
         crash,
         kind="ips",

@@ -1,6 +1,7 @@
 """Several recordings as one file: their frames as they are, under a new index."""
 
 import itertools
+import re
 import struct
 from collections.abc import Iterable, Sequence
 
@@ -12,6 +13,7 @@ from podium_actors.formats.mp4 import Box, BrokenVideoError, Data
 Row = tuple[int, ...]
 _TABLES = b"mdia/minf/stbl"
 _MDAT_HEAD = 16
+_BIT_RATE_NOTE = re.compile(rb"btrt.{12}", re.DOTALL)  # differs in each part; no decoder needs it
 
 
 class Joined(msgspec.Struct, frozen=True):
@@ -37,7 +39,7 @@ def join(files: Sequence[Data]) -> Joined | None:
     """None unless one decoder can run through all of them, which a turned screen prevents."""
     try:
         parts = [_read(data) for data in files]
-        if len({(part.codec, part.scale) for part in parts}) > 1:
+        if len({(_BIT_RATE_NOTE.sub(b"", part.codec), part.scale) for part in parts}) > 1:
             return None
         total = sum(part.frames.end - part.frames.start for part in parts)
         head = _box(b"ftyp", mp4.content(files[0], None, b"ftyp"))

@@ -2,14 +2,14 @@
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from podium_actors.devices.capabilities import CrashRecord, CrashRecords
 from podium_actors.devices.crash_files import SUFFIXES, read_report
 from podium_actors.devices.crashes import find_crashes
-from podium_actors.errors import Code, PodiumError, excerpt
+from podium_actors.errors import Code, PodiumError, excerpt, invalid
 from podium_actors.formats.crash import Crash
 from podium_actors.models import Output
 from podium_actors.runtime.threads import offload
@@ -59,14 +59,8 @@ async def crash_list(args: ListCrashes, ctx: Context) -> CrashList:
     )
 
 
-def _bare_name(name: str) -> str:
-    if re.search(r"[/\\\0]", name) or not name.lower().endswith(SUFFIXES):
-        raise ValueError("must be an id from crash_list: a bare name that ends in .ips or .crash")
-    return name
-
-
 class GetCrash(Arguments):
-    id: Annotated[str, AfterValidator(_bare_name)]
+    id: str
     udid: str | None = None
     offset: int = Field(0, ge=0, description="Where body starts, in characters")
 
@@ -100,6 +94,11 @@ class CrashReport(Result):
 @tools.tool(Effect.READS)
 async def crash_get(args: GetCrash, ctx: Context) -> CrashReport:
     """One report from crash_list: its cause, its faulting frames, and 8,000 characters of text."""
+    if re.search(r"[/\\\0]", args.id) or not args.id.lower().endswith(SUFFIXES):
+        raise invalid(
+            f"{quoted(args.id)} is not a bare file name that ends in .ips or .crash.",
+            "Take an id from crash_list.",
+        )
     record = next((r for r in (await _find(args.udid, ctx)).records if r.id == args.id), None)
     if record is None:
         raise PodiumError(
