@@ -148,7 +148,10 @@ class IosSource:
             rotation=Backends(*ui),
             location=Backends(*simctl) if simctl else Backends(wda),
             recording=Backends(*simctl, *recorder, lacking=INSTALL_XCODE),
+            auditing=Backends(wda),
             taps_in_pixels=False,
+            layout_unit="pt",
+            smallest_target=44,
             ui_links=(wda.link, mobilecli.link),  # idb needs no XCTest session, so it may stay
         )
 

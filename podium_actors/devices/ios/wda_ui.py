@@ -1,6 +1,7 @@
 """A simulator or a phone through WebDriverAgent."""
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
 
 from podium_actors.bridges.resident import Ping
@@ -16,7 +17,9 @@ from podium_actors.formats.images import Picture
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload
+from podium_actors.ui.accessibility import AuditType, Issue
 from podium_actors.ui.geometry import Point
+from podium_actors.ui.ios_audit import parse_issues, xctest_names
 from podium_actors.ui.ios_tree import parse_xctest
 from podium_actors.ui.screen import Element, Screen
 
@@ -95,7 +98,20 @@ class WdaUi(LinkedBackend):
         with suppress(UndeliveredError):  # /orientation has one word for both landscapes
             degrees = value_of(await self.request("GET", "/rotation"), "value.z")
             orientation = _QUARTER_TURNS.get(degrees) if isinstance(degrees, int) else None
-        return Metrics(width=width, height=height, pixels_per_unit=scale, orientation=orientation)
+        # A phone on its side hides the bar, whatever size is reported for it.
+        bar = value_of(screen, "value.statusBarSize.height") if height > width else 0
+        return Metrics(
+            width=width,
+            height=height,
+            pixels_per_unit=scale,
+            orientation=orientation,
+            status_bar=round(bar) if isinstance(bar, int | float) else 0,
+        )
+
+    async def audit(self, types: Collection[AuditType]) -> list[Issue]:
+        body = {"auditTypes": xctest_names(types)}
+        answer = await self.request("POST", "/wda/performAccessibilityAudit", body)
+        return await offload(lambda: parse_issues(value_of(answer)), owner=self.udid)
 
     async def screenshot(self) -> Picture:
         answer = await self.request("GET", "/screenshot")
