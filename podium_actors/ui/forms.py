@@ -75,6 +75,15 @@ def generate_schema(screen: Screen, ids: Sequence[str] | None = None) -> UISchem
     )
 
 
+def field_captioned(screen: Screen, caption: Element) -> Element | None:
+    """The one text field whose label this text is."""
+    if caption.role is not Role.TEXT or not (schema := generate_schema(screen)):
+        return None
+    label = shortened(caption.label)
+    named = [f.semantic_id for f in schema.fields if f.type == "text" and f.label == label]
+    return screen.elements[semantic_ids(screen).index(named[0] or "")] if len(named) == 1 else None
+
+
 def _radio_groups(form: FormParts) -> list[list[Element]]:
     """Neighbours in one container, up to the next field or the next question's heading."""
     radios = [e for e in form.controls if form.kind_of(e) is Role.RADIO]
