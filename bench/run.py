@@ -9,6 +9,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 import android
+import ios
+import screens
 import startup
 from figures import Figure, print_table
 
@@ -18,6 +20,15 @@ SECTIONS = {
     "scale": android.many_phones,
     "hung": android.one_phone_hung,
     "start": startup.start_and_memory,
+    "ios-tap": ios.tap_with_no_delay,
+    "ios-modelled": ios.tap_with_modelled_delays,
+    "ios-scale": ios.twelve_simulators,
+    "text": screens.text_form,
+    "answer": screens.answer_to_one_change,
+    "listing": screens.listings,
+    "ids": screens.semantic_ids,
+    "schemas": screens.form_schemas,
+    "tree": screens.large_tree,
 }
 NOTE = "Devices are stand-ins, and their delays are modelled, not measured on hardware."
 

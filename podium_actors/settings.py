@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from podium_actors.errors import invalid
 
+USUAL_TIMEOUT_MS = 45_000
 _PREFIX = "PODIUM_"
 _WDA_URL = re.compile(r"https?://[^\s/?#]+(/[^\s?#]*)?")
 _TIMEOUT_WITH_MAESTRO_MS = 180_000  # typing into a field takes five runs of 10 to 15 s
@@ -42,7 +43,7 @@ class Settings(BaseModel):
     toolsets: str | None = Field(None, description="Toolsets to add to the profile, with commas.")
     model: str | None = Field(None, description="The model's name, for `run_intent`'s estimate.")
     timeout_ms: int = Field(
-        45_000,
+        USUAL_TIMEOUT_MS,
         ge=100,
         description="Deadline of a call that has no `timeoutMs` of its own. Where Maestro is "
         f"forced, the default is {_TIMEOUT_WITH_MAESTRO_MS}.",

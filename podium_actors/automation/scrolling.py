@@ -76,4 +76,6 @@ def _to_uncover(operator: Operator, selector: Selector, screen: Screen) -> Strok
 
 def _exhausted(error: PodiumError, swipes: int) -> PodiumError:
     message = f"{error.message} That is after {swipes} swipe{'s' * (swipes > 1)} to reach it."
-    return PodiumError(error.code, message, error.remediation, candidates=error.candidates)
+    further = " To go further or the other way, swipe with until." * (swipes == MAX_SWIPES)
+    remedy = error.remediation + further
+    return PodiumError(error.code, message, remedy, candidates=error.candidates)

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from podium_actors.devices.capabilities import Key
 from podium_actors.errors import PodiumError
 from podium_actors.models import Input
+from podium_actors.settings import USUAL_TIMEOUT_MS
 from podium_actors.ui.scroll_plan import Direction
 from podium_actors.ui.selectors import Selector
 from podium_actors.ui.targets import parse_target
@@ -23,8 +24,14 @@ TARGET_WAIT_S = 5.0
 LONG_PRESS_MS = 1000
 # However short a wait is, one read must fit: the stock dump alone may take 10 s.
 READ_GRACE_S = 12.0
+_TARGET_FORMS = "Label, id:X, kind:X; or A @beside|below|above|inside|containing B"
 _TOUCH_GRACE_S = 1.0
 _WATCHING_GRACE_S = 3.0
+
+
+def _in_step_with(default_s: float, usual_s: float) -> float:
+    """A longer default deadline means slower devices, so the shorter limits grow with it."""
+    return min(default_s, usual_s * max(1.0, default_s * 1000 / USUAL_TIMEOUT_MS))
 
 
 def _picture_path(path: str) -> str:
@@ -85,14 +92,14 @@ class Action(Timed):
 
     def time_limit_s(self, default_s: float) -> float:
         chosen = self.chosen_timeout_s
-        return chosen + _TOUCH_GRACE_S if chosen else min(default_s, ACTION_LIMIT_S)
+        return chosen + _TOUCH_GRACE_S if chosen else _in_step_with(default_s, ACTION_LIMIT_S)
 
 
 class Watched(Action):
     """An action that can also tell what it did."""
 
-    snapshot: bool = False
-    expect: Target | None = None
+    snapshot: bool = Field(default=False, description="Return what changed")
+    expect: Target | None = Field(None, description="Target that must then show")
 
     @property
     def reads_first(self) -> bool:
@@ -106,8 +113,8 @@ class Watched(Action):
 
 
 class Aimed(Watched):
-    ref: Ref | None = None
-    target: Target | None = None
+    ref: Ref | None = Field(None, description="From inspect_screen's text")
+    target: Target | None = Field(None, description=_TARGET_FORMS)
     id: Pattern | None = None
     index: int | None = Field(None, ge=0)
     scroll: bool = False
@@ -200,7 +207,7 @@ class Look(Timed):
 
     text: Pattern | None = None
     id: Pattern | None = None
-    target: Target | None = None
+    target: Target | None = Field(None, description=_TARGET_FORMS)
     contains: bool = False
     timeout_ms: WaitMs = 3000
 
@@ -219,7 +226,7 @@ class Look(Timed):
         return Selector(target=self.target, text=self.text, id=self.id, contains=self.contains)
 
     def time_limit_s(self, default_s: float) -> float:
-        return self.timeout_ms / 1000 + min(default_s, READ_GRACE_S)
+        return self.timeout_ms / 1000 + _in_step_with(default_s, READ_GRACE_S)
 
 
 class Absence(Look):

@@ -1,4 +1,4 @@
-"""What the links that keep helper programs running have in common."""
+"""What the links to resident servers have in common."""
 
 import asyncio
 import socket
@@ -18,13 +18,32 @@ class Ping(Message[None], frozen=True):
     """Answered once the link can take a request."""
 
 
-class ResidentLink(Actor):
+class Link(Actor):
+    """A connection to a server that drives one device, known to the caller as `peer`."""
+
+    def __init__(self, peer: str) -> None:
+        super().__init__()
+        self._peer = peer
+
+    def _give_up(self, error: PodiumError) -> PodiumError:
+        """Crashes just after the asker has had `error`, which knows if the request landed."""
+        asyncio.get_running_loop().call_soon(self.crash, PodiumError.like(error))
+        return error
+
+    def _lost(self, what: str) -> PodiumError:
+        return PodiumError(Code.LINK_LOST, f"{self._peer} {what}.", "Try again: it is restarted.")
+
+    def _cannot_run(self, why: str, remedy: str) -> UndeliveredError:
+        """The supervisor remembers this for a while, so the next backend serves without delay."""
+        return UndeliveredError(Code.UNSUPPORTED, f"{self._peer} cannot run: {why}", remedy)
+
+
+class ResidentLink(Link):
     """Its programs end with it, and it crashes when one of them ends."""
 
     def __init__(self, host: Host, peer: str) -> None:
-        super().__init__()
+        super().__init__(peer)
         self._host = host
-        self._peer = peer
         self._children: list[Child] = []
 
     async def stopping(self) -> None:
@@ -43,18 +62,6 @@ class ResidentLink(Actor):
         await child.exited.wait()
         if self.ready:  # before that, `started` reports it, with what it printed
             self.crash(self._lost("ended"))
-
-    def _give_up(self, error: PodiumError) -> PodiumError:
-        """Crashes just after the asker has had `error`, which knows if the request landed."""
-        asyncio.get_running_loop().call_soon(self.crash, PodiumError.like(error))
-        return error
-
-    def _lost(self, what: str) -> PodiumError:
-        return PodiumError(Code.LINK_LOST, f"{self._peer} {what}.", "Try again: it is restarted.")
-
-    def _cannot_run(self, why: str, remedy: str) -> UndeliveredError:
-        """The supervisor remembers this for a while, so the next backend serves without delay."""
-        return UndeliveredError(Code.UNSUPPORTED, f"{self._peer} cannot run: {why}", remedy)
 
 
 def free_ports(count: int) -> list[int]:

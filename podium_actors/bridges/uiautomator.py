@@ -13,8 +13,8 @@ import msgspec
 
 from podium_actors.bridges.adb import ServiceRefusedError
 from podium_actors.bridges.adb_device import AdbDevice
+from podium_actors.bridges.resident import Link
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
-from podium_actors.runtime.actor import Actor
 from podium_actors.runtime.mailbox import Message, Reply
 from podium_actors.runtime.processes import decode
 from podium_actors.runtime.threads import offload, preload
@@ -31,10 +31,6 @@ _LAUNCH = f"CLASSPATH={REMOTE_JAR} app_process / com.wetest.uia2.Main -p {PORT}"
 _KEEPALIVE_S = 3.5
 _NEEDS_RESTART = ("UiAutomation not connected", "DeadObjectException", "DeadSystemRuntimeException")
 _NOT_RUN = (-32600, -32601, -32602)
-
-
-class Ping(Message[None], frozen=True):
-    """Answered once the link is up."""
 
 
 class Rpc(Message[Any], frozen=True):
@@ -79,13 +75,12 @@ def _refused(why: str) -> UndeliveredError:
     )
 
 
-class UiAutomatorLink(Actor):
+class UiAutomatorLink(Link):
     """Owns the server's process, unless another program's already answers."""
 
     def __init__(self, device: AdbDevice) -> None:
-        super().__init__()
+        super().__init__(f"The UI server of {device.serial}")
         self._device = device
-        self._name = f"the UI server of {device.serial}"
         self._http: HttpPipes | None = None
         self._process: asyncio.Task[None] | None = None
 
@@ -94,7 +89,7 @@ class UiAutomatorLink(Actor):
         from podium_actors.bridges.http_pipes import HttpPipes  # noqa: PLC0415 - loaded just above
 
         dial = functools.partial(self._device.connect_port, PORT)
-        self._http = HttpPipes(self._name, f"http://127.0.0.1:{PORT}", _KEEPALIVE_S, dial)
+        self._http = HttpPipes(self._peer, f"http://127.0.0.1:{PORT}", _KEEPALIVE_S, dial)
         try:
             async with asyncio.timeout(START_LIMIT_S):
                 if not await self._answers():
@@ -193,7 +188,7 @@ class UiAutomatorLink(Actor):
         detail = f"{failure.message} {failure.data}"
         if any(sign in detail for sign in _NEEDS_RESTART):
             return self._give_up(self._lost("lost its hold on the screen"))
-        said = f"{self._name} failed at {rpc.method}: {excerpt(failure.message or '', 120)}."
+        said = f"{self._peer} failed at {rpc.method}: {excerpt(failure.message or '', 120)}."
         if failure.code in _NOT_RUN or "SecurityException" in detail:
             return UndeliveredError(
                 Code.COMMAND_FAILED,
@@ -201,14 +196,6 @@ class UiAutomatorLink(Actor):
                 "On Xiaomi, Oppo and Realme phones, turn on 'USB debugging (Security settings)'.",
             )
         return PodiumError(Code.LINK_LOST, said, "Try again, or set PODIUM_DISABLE_UI_SERVER=1.")
-
-    def _give_up(self, error: PodiumError) -> PodiumError:
-        """Crashes just after the asker has had `error`, which knows if the request landed."""
-        asyncio.get_running_loop().call_soon(self.crash, PodiumError.like(error))
-        return error
-
-    def _lost(self, what: str) -> PodiumError:
-        return PodiumError(Code.LINK_LOST, f"{self._name} {what}.", "Try again: it is restarted.")
 
 
 def _parse(data: bytes) -> _Answer:

@@ -1,6 +1,6 @@
 """Turning a fresh dump into a `Screen` without holding up the other devices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.screen import Screen
@@ -15,14 +15,18 @@ class ScreenParser:
     def __init__(self, owner: str, parse: Callable[..., Screen]) -> None:
         self._owner = owner
         self._parse = parse
-        self._last: tuple[tuple[object, ...], Screen] | None = None
+        self._dump: str | bytes = ""
+        self._screens: dict[tuple[Hashable, ...], Screen] = {}  # of that dump, by context
 
-    async def parse(self, dump: str | bytes, *context: object) -> Screen:
-        if self._last and self._last[0] == (dump, *context):
-            return self._last[1]
-        if len(dump) < _INLINE_CHARACTERS:
-            screen = self._parse(dump, *context)
-        else:
-            screen = await offload(lambda: self._parse(dump, *context), owner=self._owner)
-        self._last = ((dump, *context), screen)
-        return screen
+    async def parse(self, dump: str | bytes, *context: Hashable) -> Screen:
+        if dump != self._dump:
+            self._dump, self._screens = dump, {}
+        screens = self._screens
+        if context not in screens:
+            if len(dump) < _INLINE_CHARACTERS:
+                screens[context] = self._parse(dump, *context)
+            else:
+                screens[context] = await offload(
+                    lambda: self._parse(dump, *context), owner=self._owner
+                )
+        return screens[context]

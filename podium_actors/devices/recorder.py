@@ -16,7 +16,7 @@ from podium_actors.runtime.actor import Actor
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.files import safe_name, write_atomically
 from podium_actors.runtime.mailbox import Message, Reply
-from podium_actors.runtime.supervision import Handle
+from podium_actors.runtime.supervision import Handle, Policy
 from podium_actors.runtime.threads import offload
 from podium_actors.settings import Settings
 
@@ -83,7 +83,8 @@ class Receipt:
 def recorder_of(device: Device, settings: Settings) -> Handle:
     path = f"{device.handle.path}/{_NAME}"
     known = next((handle for handle in device.handle.walk() if handle.path == path), None)
-    return known or device.handle.child(_NAME, lambda: Recorder(device.id, settings))
+    policy = Policy(stops_first=True)  # an iPhone's video comes through its idb link
+    return known or device.handle.child(_NAME, lambda: Recorder(device.id, settings), policy)
 
 
 class Recorder(Actor):

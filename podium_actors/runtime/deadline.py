@@ -1,6 +1,7 @@
 """The moment by which something must be over."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import Self
 
 import msgspec
@@ -31,3 +32,13 @@ class Deadline(msgspec.Struct, frozen=True, order=True):
     async def nap(self, seconds: float) -> None:
         """Sleeps between two polls, but not past the deadline."""
         await asyncio.sleep(min(seconds, self.remaining))
+
+
+async def comes_true(check: Callable[[], Awaitable[bool]], within_s: float) -> bool:
+    """Polls a read-back that takes a device a moment."""
+    until = Deadline.after(within_s)
+    while not await check():
+        if until.passed:
+            return False
+        await until.nap(0.1)
+    return True

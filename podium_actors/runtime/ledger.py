@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from podium_actors.runtime.files import write_atomically
 
 # The system derives a start time from the boot time, which moves when the clock is set.
 _CLOCK_SLACK_S = 1.5
+_INTERRUPT_GRACE_S = 1.5
 
 
 class Identity(msgspec.Struct, frozen=True):
@@ -73,11 +75,18 @@ class Ledger:
 
     def reap(self) -> list[Entry]:
         """Ends the children of dead servers, and no others."""
-        reaped = []
-        for entry in self._of_dead_owners():
-            if entry.child.alive:
-                kill_group(entry.child.pid)
-                reaped.append(entry)
+        entries = self._of_dead_owners()
+        reaped = [entry for entry in entries if entry.child.alive]
+        # A simulator whose recorder was killed outright refuses to record until it is rebooted.
+        for entry in reaped:
+            with suppress(OSError):
+                os.kill(entry.child.pid, signal.SIGINT)
+        patience = time.monotonic() + _INTERRUPT_GRACE_S
+        while any(entry.child.alive for entry in reaped) and time.monotonic() < patience:
+            time.sleep(0.02)
+        for entry in reaped:
+            kill_group(entry.child.pid)
+        for entry in entries:
             with suppress(OSError):
                 self._path(entry.owner.pid, entry.child.pid).unlink()
         return reaped

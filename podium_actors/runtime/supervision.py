@@ -23,6 +23,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True):
     """One-for-one restarts: at most `budget` crashes in `window_s`, with growing pauses."""
 
     permanent: bool = False  # restart at once; otherwise the next ask does it
+    stops_first: bool = False  # before its siblings, which it needs in order to stop well
     idle_s: float | None = None
     decline_s: float = 0.0  # how long an actor that cannot run here is not tried again
     budget: int = 5
@@ -132,7 +133,11 @@ class Handle:
         """Ends the subtree for good, children first."""
         self.retire(
             reason
-            or PodiumError(Code.CANCELLED, f"{self.path} has stopped.", "Start the server again.")
+            or PodiumError(
+                Code.CANCELLED,
+                f"{self.path or 'The server'} has stopped.",
+                "Start the server again.",
+            )
         )
         await self.suspend(self._retired)
         if self._parent and self in self._parent._children:  # noqa: SLF001 - its own class
@@ -166,6 +171,8 @@ class Handle:
             await asyncio.sleep(pause)
 
     async def suspend_children(self) -> None:
+        if early := [child for child in self._children if child._policy.stops_first]:  # noqa: SLF001
+            await asyncio.gather(*(child.suspend(self._retired) for child in early))
         await asyncio.gather(*(child.suspend(self._retired) for child in self._children))
 
     def ended(self, ending: Ending, reason: PodiumError, cleanup: asyncio.Task[None]) -> None:

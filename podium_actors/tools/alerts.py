@@ -53,7 +53,7 @@ class AlertResult(Acted, Done):
 
 @tools.tool(Effect.ACTS)
 async def handle_alert(args: HandleAlert, ctx: Context) -> AlertResult:
-    """Lists, accepts or dismisses the dialog or permission prompt in front. button picks by label."""
+    """Lists, accepts or dismisses the dialog or permission prompt in front; button picks one."""
     if args.action == "list":
         screen = await (await ctx.observe(args.udid)).screen()
         return AlertResult.of(alert_on(screen), screen.backend)
@@ -134,8 +134,8 @@ async def tap_with_fallback(args: TapWithFallback, ctx: Context) -> CheckedTap:
         None: "The tap was sent, but the screen could not be read.",
     }
     return CheckedTap(
-        status="ok" if changed else "unverifiable",
-        ok=bool(changed),
+        status="unverifiable" if changed is False else "ok",
+        ok=changed is not False,
         backend=backend,
         tapped_at=Spot.of(point),
         attempts_used=attempts,

@@ -14,7 +14,7 @@ from podium_actors.tools.paging import Page
 from podium_actors.ui.accessibility import AUDIT_TYPES, AuditType
 from podium_actors.ui.finding_form import finding_list
 from podium_actors.ui.lint import lint
-from podium_actors.ui.measure import frame, measurable, measure_one, measure_two
+from podium_actors.ui.measure import measurable, measure_one, measure_two
 from podium_actors.ui.reach import describe_dialog
 from podium_actors.ui.screen import LayerKind
 from podium_actors.ui.selectors import Selector
@@ -140,7 +140,7 @@ async def _compare(args: Audit, given: str, ctx: Context) -> Audited:
     result = Audited(
         matches=found.changed_percent <= (args.threshold or 0),
         changed_percent=float(f"{found.changed_percent:.3g}"),  # one pixel must not read as 0
-        regions=[frame(rect) for rect in regions] or None,
+        regions=[rect.frame for rect in regions] or None,
         total=len(found.regions) if len(found.regions) > len(regions) else None,
         status_bar="ignored" if found.ignored_bar else "compared",
     )

@@ -40,7 +40,6 @@ async def tap_on(args: TapOn, ctx: Context) -> TapResult:
     """Taps once, by ref, text (whole label or regex), id, target, semanticId or x,y.
 
     Waits 5 s for it to be enabled and uncovered; scroll looks for it. Several matches are refused.
-    snapshot returns what changed; expect is a target that must then show.
     """
     cmd = "longPressOn" if args.long else "doubleTapOn" if args.double else "tapOn"
     return TapResult(cmd=cmd, **await _perform(args.udid, args, ctx))

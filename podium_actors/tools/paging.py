@@ -8,7 +8,7 @@ import msgspec
 
 from podium_actors.errors import invalid
 
-PAGE_BYTES = 9_400  # with the result's other keys, below the 10 KB at which some clients cut
+PAGE_BYTES = 9_600  # with the result's other keys, below the 10 KB at which some clients cut
 PAGE_ITEMS = 240
 KEPT_LISTS = 64
 
@@ -37,9 +37,16 @@ class Pages:
         self._lists: dict[str, tuple[str, Sequence[Any], dict[str, Any]]] = {}
 
     def first(
-        self, subject: str, items: Sequence[Any], *, at_least: int = 1, **about: object
+        self,
+        subject: str,
+        items: Sequence[Any],
+        *,
+        at_least: int = 1,
+        beside: object = None,
+        **about: object,
     ) -> Page:
-        end = max(_page_end(items, 0), at_least)
+        """`beside` is whatever else the first page's result carries, and so leaves less room."""
+        end = max(_page_end(items, 0, _json_size([beside, about])), at_least)
         if end >= len(items):
             return Page(items, len(items), about, None)
         token = secrets.token_hex(3)
@@ -54,14 +61,13 @@ class Pages:
         if kept_for != subject or not offset.isdecimal() or len(offset) > 9:
             raise invalid("That cursor is unknown or has expired.", "Call again without a cursor.")
         start = int(offset)
-        end = _page_end(items, start)
+        end = _page_end(items, start, _json_size(about))
         return Page(
             items[start:end], len(items), about, f"{token}-{end}" if end < len(items) else None
         )
 
 
-def _page_end(items: Sequence[Any], start: int) -> int:
-    used = 0
+def _page_end(items: Sequence[Any], start: int, used: int = 0) -> int:
     for end in range(start, min(len(items), start + PAGE_ITEMS)):
         used += _json_size(items[end])
         if used > PAGE_BYTES:

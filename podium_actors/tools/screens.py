@@ -18,6 +18,7 @@ from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 from podium_actors.tools.paging import Page
 from podium_actors.ui import text_form
+from podium_actors.ui.forms import generate_schema
 from podium_actors.ui.json_form import element_list
 from podium_actors.ui.reach import describe_dialog
 from podium_actors.ui.screen import LayerKind
@@ -49,9 +50,10 @@ class Inspection(Result):
     next: list[str] | None = None
 
     def plain_text(self) -> str | None:
-        if self.text is None or self.form is None:
-            return self.text
-        return f"{self.text}\nSCHEMA {msgspec.json.encode(self.form).decode()}"
+        if self.text is None:
+            return None
+        schema = [f"SCHEMA {msgspec.json.encode(self.form).decode()}"] if self.form else []
+        return "\n".join([self.text, *schema, *(self.next or ())])
 
 
 @tools.tool(Effect.READS)
@@ -82,7 +84,15 @@ async def inspect_screen(args: Inspect, ctx: Context) -> Inspection:
             "keyboard": bool(screen.top(LayerKind.KEYBOARD)) or None,
             "dialog": describe_dialog(screen, screen.dialog) if screen.dialog else None,
         }
-    return _inspection(pages.first(subject, entries, **about))
+    if not args.include_schema:
+        return _inspection(pages.first(subject, entries, **about))
+    schema = await work_on(device, screen, lambda: generate_schema(screen))
+    form = schema.as_json() if schema else None
+    result = _inspection(pages.first(subject, entries, beside=form, **about))
+    result.form = form
+    if form is None:
+        result.next = [*(result.next or ()), "There is no schema: the screen has no form field."]
+    return result
 
 
 def _inspection(page: Page) -> Inspection:

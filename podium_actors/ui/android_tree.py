@@ -1,15 +1,18 @@
 """A uiautomator dump as a `Screen`."""
 
 import re
+from copy import copy
 from functools import lru_cache
+from typing import NamedTuple, cast
 
 from lxml import etree
 
 from podium_actors.errors import Code, PodiumError
-from podium_actors.ui.android_windows import SystemReport, stack_windows
+from podium_actors.ui.android_windows import SystemReport, Window, stack_windows
 from podium_actors.ui.geometry import NOWHERE, Rect
-from podium_actors.ui.screen import MASK, Element, Role, Screen, close_subtrees
+from podium_actors.ui.screen import MASK, Element, Role, Screen
 
+MAX_DEPTH = 256
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True, remove_blank_text=True)
 _BOUNDS = re.compile(r"\[(-?\d+),(-?\d+)\]\[(-?\d+),(-?\d+)\]")
 _CHARACTER_REFERENCES = re.compile(r"(?:&#(?:\d{1,7}|x[0-9a-fA-F]{1,6});)+")
@@ -32,20 +35,75 @@ _ROLE_BY_SUFFIX = {
 }
 
 
+class _Tag(NamedTuple):
+    element: Element  # not yet placed in a tree
+    package: str
+    closes: int  # how many nodes end before the next begins
+
+
+class DumpReader:
+    """Reads the stock dump, and the resident server's, which has a root for each window.
+
+    From one read to the next most nodes are the same to the letter, so only the others are parsed.
+    """
+
+    def __init__(self, backend: str = "") -> None:
+        self._backend = backend
+        self._known: dict[str, _Tag] = {}
+
+    def read(self, xml: str, report: SystemReport | None = None) -> Screen:
+        end = xml.rfind("</hierarchy>")
+        # A "<" inside an attribute is always escaped, so this cuts at tags and nowhere else.
+        pieces = xml[max(0, xml.find("<hierarchy")) : max(0, end)].split("<node")[1:]
+        if not pieces:
+            raise _unreadable("it holds no window")
+        known = self._known
+        tags = {piece: known.get(piece) for piece in pieces}
+        tags.update(_parse_tags([piece for piece, tag in tags.items() if tag is None]))
+        self._known = known = cast("dict[str, _Tag]", tags)
+        return stack_windows(_nest([known[piece] for piece in pieces]), self._backend, report)
+
+
 def parse_dump(xml: str, backend: str = "", report: SystemReport | None = None) -> Screen:
-    """Reads the stock dump, the resident server's (a root for each window) and Appium's."""
-    roots = [node for node in _document(xml) if isinstance(node.tag, str)]
-    if not roots:
-        raise _unreadable("it holds no window")
-    windows = [(root.get("package", ""), _flatten(root)) for root in roots]
-    return stack_windows(windows, backend, report)
+    return DumpReader(backend).read(xml, report)
+
+
+def _parse_tags(pieces: list[str]) -> dict[str, _Tag]:
+    """A piece is a node's attributes, then any closing tags up to the next node."""
+    heads = [piece.partition("</node")[0].rstrip() for piece in pieces]
+    flat = "".join(f"<node{head.removesuffix('>').removesuffix('/')}/>" for head in heads)
+    nodes = _document(f"<all>{flat}</all>")
+    if len(nodes) != len(pieces):
+        raise _unreadable("it holds more than nodes")
+    return {
+        piece: _Tag(
+            _element(node), node.get("package", ""), head.endswith("/>") + piece.count("</node")
+        )
+        for piece, head, node in zip(pieces, heads, nodes, strict=True)
+    }
+
+
+def _nest(tags: list[_Tag]) -> list[Window]:
+    windows: list[Window] = []
+    tree: list[Element] = []
+    unclosed: list[Element] = []
+    for template, package, closes in tags:
+        if not unclosed:
+            windows.append((package, tree := []))
+        element = copy(template)
+        element.index, element.parent = len(tree), unclosed[-1].index if unclosed else -1
+        tree.append(element)
+        unclosed.append(element)
+        if not closes <= len(unclosed) <= MAX_DEPTH:
+            raise _unreadable(f"it is not well-formed XML, or is deeper than {MAX_DEPTH}")
+        for _ in range(closes):
+            unclosed.pop().end = len(tree)
+    if unclosed:
+        raise _unreadable("it is not well-formed XML")
+    return windows
 
 
 def _document(xml: str) -> etree._Element:
-    start, end = xml.find("<hierarchy"), xml.rfind("</hierarchy>")
-    if start < 0 or end < 0:
-        raise _unreadable("it holds no window")
-    xml = xml[start : end + len("</hierarchy>")]
     try:
         return etree.fromstring(xml.encode(), _PARSER)
     except (etree.XMLSyntaxError, UnicodeEncodeError):
@@ -70,26 +128,15 @@ def _repaired(xml: str) -> str:
     return _FORBIDDEN.sub("\ufffd", _CHARACTER_REFERENCES.sub(rejoin, xml))
 
 
-def _flatten(root: etree._Element) -> list[Element]:
-    elements: list[Element] = []
-    index_of: dict[etree._Element | None, int] = {}
-    for index, node in enumerate(root.iter(etree.Element)):
-        index_of[node] = index
-        elements.append(_element(node, index, index_of.get(node.getparent(), -1)))
-    close_subtrees(elements)
-    return elements
-
-
-def _element(node: etree._Element, index: int, parent: int) -> Element:
+def _element(node: etree._Element) -> Element:
     get = node.get
     class_name = get("class", "")
-    role = _role(class_name)
+    role = role_of(class_name)
     text, description = get("text", ""), get("content-desc", "")
     secure = get("password") == "true"
     order = get("drawing-order", "")
     element = Element(
-        index=index,
-        parent=parent,
+        index=0,
         type=class_name,
         role=role,
         rect=_rect(get("bounds", "")),
@@ -116,7 +163,7 @@ def _element(node: etree._Element, index: int, parent: int) -> Element:
 
 
 @lru_cache(maxsize=512)
-def _role(class_name: str) -> Role:
+def role_of(class_name: str) -> Role:
     roles = (role for suffix, role in _ROLE_BY_SUFFIX.items() if class_name.endswith(suffix))
     return next(roles, Role.ELEMENT)
 

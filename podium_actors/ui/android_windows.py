@@ -14,6 +14,7 @@ _SYSTEM_UI = "com.android.systemui"
 _KEYBOARD_PACKAGE = re.compile(r"inputmethod|keyboard|honeyboard|swiftkey|\.ime\b")
 _PROMPT_PACKAGE = re.compile(r"\.(permissioncontroller|packageinstaller)$")
 _DIALOG_PARTS = {"parentPanel", "alertTitle", "aerr_close", "aerr_wait", "aerr_restart"}
+_BAR_SHARE = 0.15  # 48 dp of a small phone's short side
 _STACKING = {
     LayerKind.APP: 0,
     LayerKind.DIALOG: 0,
@@ -83,12 +84,23 @@ def _layer(window: Window, windows: list[Window], bounds: Rect, report: SystemRe
     is_dialog = any(e.identifier and e.short_id in _DIALOG_PARTS for e in tree[:16])
     if _PROMPT_PACKAGE.search(package) or (is_dialog and package == "android"):
         return Layer(LayerKind.SYSTEM_DIALOG, rect, package)
-    return Layer(LayerKind.DIALOG if is_dialog else LayerKind.APP, rect, package)
+    alone = all(tree is other or _is_bar(other[0].rect, bounds) for _, other in windows)
+    modal = is_dialog or _floats_like_a_dialog(rect, bounds, alone=alone)
+    return Layer(LayerKind.DIALOG if modal else LayerKind.APP, rect, package)
+
+
+def _floats_like_a_dialog(rect: Rect, bounds: Rect, *, alone: bool) -> bool:
+    """For a dialog with a layout of its own. Android lists no window behind a modal one."""
+    if rect.left <= 0 or rect.top <= bounds.height * _BAR_SHARE:
+        return False
+    (x, y), middle = rect.center, bounds.center
+    centred = abs(x - middle.x) <= 2 and abs(y - middle.y) <= bounds.height * 0.03
+    return alone or (centred and rect.width >= min(bounds.width, bounds.height) * 0.6)
 
 
 def _is_bar(rect: Rect, bounds: Rect) -> bool:
-    across = rect.width >= bounds.width * 0.9 and rect.height <= bounds.height * 0.11
-    down = rect.height >= bounds.height * 0.9 and rect.width <= bounds.width * 0.11
+    across = rect.width >= bounds.width * 0.9 and rect.height <= bounds.height * _BAR_SHARE
+    down = rect.height >= bounds.height * 0.9 and rect.width <= bounds.width * _BAR_SHARE
     return (across and (rect.top == 0 or rect.bottom == bounds.bottom)) or (
         down and (rect.left == 0 or rect.right == bounds.right)
     )

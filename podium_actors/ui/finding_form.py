@@ -5,7 +5,6 @@ from collections import Counter
 
 from podium_actors.errors import excerpt
 from podium_actors.ui.findings import Finding
-from podium_actors.ui.measure import frame
 from podium_actors.ui.screen import Element, Role, Screen
 from podium_actors.ui.semantic import semantic_ids
 from podium_actors.ui.text import tidy
@@ -26,7 +25,7 @@ def finding_list(screen: Screen, findings: list[Finding]) -> list[dict[str, obje
             "code": finding.code,
             "target": target,
             "label": "" if said or element is None else _label(screen, element),
-            "frame": None if element or finding.rects[0].empty else frame(finding.rects[0]),
+            "frame": None if element or finding.rects[0].empty else finding.rects[0].frame,
             "with": names.of(finding.other) if finding.other else "",
             "detail": finding.detail,
             "count": count if count > 1 else 0,

@@ -7,8 +7,7 @@ from typing import Any
 
 from podium_actors.errors import invalid
 from podium_actors.ui import forms
-from podium_actors.ui.android_tree import _role as android_role
-from podium_actors.ui.android_tree import parse_dump
+from podium_actors.ui.android_tree import parse_dump, role_of
 from podium_actors.ui.form_schema import UISchema
 from podium_actors.ui.geometry import NOWHERE, Rect, around
 from podium_actors.ui.ios_tree import decode_json, element_of, parse_idb, parse_xctest, text_at
@@ -72,7 +71,7 @@ def _element(index: int, item: Listed) -> Element:
     element.index, element.checked = index, item.get("checked")
     element.secure |= bool(item.get("secure"))
     if "." in kind:
-        element.role = Role.INPUT if element.secure else android_role(kind)
+        element.role = Role.INPUT if element.secure else role_of(kind)
         # The list does not say what takes touches, but a nameless view is in it for that reason.
         element.clickable = (
             element.role is Role.BUTTON

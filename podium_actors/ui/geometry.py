@@ -38,6 +38,11 @@ class Rect(NamedTuple):
     def center(self) -> Point:
         return Point((self.left + self.right) // 2, (self.top + self.bottom) // 2)
 
+    @property
+    def frame(self) -> dict[str, int]:
+        """As results give it."""
+        return {"x": self.left, "y": self.top, "width": self.width, "height": self.height}
+
     def holds(self, point: Point) -> bool:
         return self.left <= point.x < self.right and self.top <= point.y < self.bottom
 

@@ -41,7 +41,6 @@ def _cut(text: str) -> str:
 
 
 def _describe(element: Element, semantic_id: str, *, hidden: bool) -> dict[str, object]:
-    rect = element.rect
     label = element.label or element.value or element.hint
     optional = {
         "value": _cut(element.value),
@@ -59,6 +58,6 @@ def _describe(element: Element, semantic_id: str, *, hidden: bool) -> dict[str, 
         "label": _cut(label),
         **{key: value for key, value in optional.items() if value},
         **({} if element.checked is None else {"checked": element.checked}),
-        "frame": {"x": rect.left, "y": rect.top, "width": rect.width, "height": rect.height},
+        "frame": element.rect.frame,
         "semanticId": _cut(semantic_id),
     }

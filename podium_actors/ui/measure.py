@@ -19,13 +19,9 @@ def measurable(screen: Screen, selector: Selector) -> Element:
     return element
 
 
-def frame(rect: Rect) -> dict[str, int]:
-    return {"x": rect.left, "y": rect.top, "width": rect.width, "height": rect.height}
-
-
 def measure_one(screen: Screen, ruler: Ruler, element: Element) -> dict[str, object]:
     rect = element.rect
-    measured: dict[str, object] = {"frame": frame(rect), "center": rect.center._asdict()}
+    measured: dict[str, object] = {"frame": rect.frame, "center": rect.center._asdict()}
     if element.parent >= 0 and not is_flat(screen):
         measured["toParent"] = margins(rect, screen.elements[element.parent].rect)
     return {**measured, "toScreen": margins(rect, ruler.bounds)}
@@ -40,7 +36,7 @@ def measure_two(ruler: Ruler, first: Rect, second: Rect) -> dict[str, object]:
         "centerY": second.center.y - first.center.y,
     }
     return {
-        "frames": [frame(first), frame(second)],
+        "frames": [first.frame, second.frame],
         "gap": {"x": -common.width, "y": -common.height},
         "offsets": offsets,
         "aligned": [name for name, offset in offsets.items() if abs(offset) <= ruler.slack],

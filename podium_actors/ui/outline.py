@@ -25,7 +25,7 @@ class Item(msgspec.Struct, eq=False):
 class Outline(msgspec.Struct, frozen=True):
     screen: Screen
     items: list[Item]
-    above: int = 0  # texts and controls that are out of view
+    above: int = 0  # rows, texts and controls that are out of view
     below: int = 0
     behind_dialog: int = 0
 
@@ -34,6 +34,7 @@ def outline(screen: Screen) -> Outline:
     items: list[Item] = []
     unseen = {"above": 0, "below": 0, "behind_dialog": 0}
     around: list[tuple[Item, bool]] = []  # the open controls, and whether each takes in labels
+    counted: Element | None = None
     texts_before = _running_count_of_texts(screen)
     for element in screen.elements:
         word = _word(element)
@@ -41,7 +42,10 @@ def outline(screen: Screen) -> Outline:
             continue
         parts = visible_parts(screen, element)
         if isinstance(parts, Obstacle) and parts.cause is not Cause.COVERED:
-            unseen[_whereabouts(screen, element, parts)] += 1
+            # A row counts once, whatever is in it.
+            if not (counted and counted.contains(element)):
+                unseen[_whereabouts(screen, element, parts)] += 1
+                counted = element if _is_row(screen, element) else None
             continue
         while around and not around[-1][0].element.contains(element):
             around.pop()

@@ -62,7 +62,8 @@ class RefBook:
         drawn = drawn or outline(screen)
         identities = _identities(drawn)
         counts: Counter[Hashable] = Counter(identities)
-        moved_on = self._last is None or self._is_another_screen(self._last.outline, drawn, counts)
+        kept = (self._identities & counts).total()
+        moved_on = self._last is None or _is_another_screen(self._last.outline, drawn, kept)
         known = {} if moved_on else self._refs
         self._refs, items = {}, {}
         for item, identity in zip(drawn.items, identities, strict=True):
@@ -94,18 +95,6 @@ class RefBook:
             'Take a new ref from inspect_screen with format "text".',
         )
 
-    def _is_another_screen(
-        self, before: Outline, after: Outline, counts: Counter[Hashable]
-    ) -> bool:
-        if _frame(before.screen) != _frame(after.screen):
-            return True
-        kept = (self._identities & counts).total()
-        if _title(before) == _title(after):
-            return not kept
-        # The first line may be a status, or a list's top row.
-        gone, most = len(before.items) - kept, max(len(before.items), len(after.items))
-        return not kept or (gone > 1 and kept < most * _MOSTLY) or most <= 3
-
     def _remember_the_gone(self, items: dict[int, Item]) -> None:
         gone = [
             (r, item)
@@ -120,11 +109,33 @@ class RefBook:
             del self._names[ref]
 
 
-def _frame(screen: Screen) -> tuple[str, bool]:
-    return screen.owner, screen.dialog is not None
+def _is_another_screen(before: Outline, after: Outline, kept: int) -> bool:
+    one, other = before.screen, after.screen
+    if not kept or (one.owner, bool(one.dialog)) != (other.owner, bool(other.dialog)):
+        return True
+    if _without_digits(one.name) != _without_digits(other.name) and one.name and other.name:
+        return True
+    fewest, most = sorted((len(before.items), len(after.items)))
+    if _title(before) != _title(after) and most <= 3:
+        return True
+    if len(before.items) - kept <= 1 or kept >= most * _MOSTLY:
+        return False
+    # Much has changed. A list that scrolled still holds the same kinds of thing.
+    scrolled = any(item.word == "list" for item in after.items) and _kinds(before) == _kinds(after)
+    if _title(before) != _title(after):
+        return not (scrolled and kept * 2 > fewest)
+    return not scrolled and kept * 2 <= most and kept < fewest
+
+
+def _kinds(drawn: Outline) -> set[tuple[str, str]]:
+    return {(item.word, _without_digits(item.element.identifier)) for item in drawn.items}
+
+
+def _without_digits(text: str) -> str:
+    """A counter or a clock in a title makes no new screen."""
+    return re.sub(r"\d+", "", text)
 
 
 def _title(drawn: Outline) -> str:
-    """Without its digits: a counter or a clock at the top makes no new screen."""
-    first = next((item.texts[0] for item in drawn.items if item.word == "text" and item.texts), "")
-    return re.sub(r"\d+", "", first)
+    texts = (item.texts[0] for item in drawn.items if item.word == "text" and item.texts)
+    return _without_digits(next(texts, ""))

@@ -26,29 +26,31 @@ class Stillness:
         self.latest: Screen | None = None
         self._latest_at = -math.inf
         self._earlier: Screen | None = None
-        self._may_move_until = -math.inf
+        self._transition_until = -math.inf  # after our own actions
+        self._may_move_until = -math.inf  # after those, and after the screen's own changes
         self._resting_places: dict[_Place, None] = {}
 
     def note_write(self, at: float, settles_in: float = TRANSITION_S) -> None:
-        self._may_move_until = max(self._may_move_until, at + settles_in)
+        self._transition_until = max(self._transition_until, at + settles_in)
+        self._may_move_until = max(self._may_move_until, self._transition_until)
 
     def note_read(self, screen: Screen, at: float) -> None:
         if screen is not self.latest:
             # It changed by itself, at some time since the read before.
-            self.note_write(self._latest_at)
+            self._may_move_until = max(self._may_move_until, self._latest_at + TRANSITION_S)
         if at - self._latest_at >= FRAME_GAP_S:
             self._earlier = self.latest
         self.latest, self._latest_at = screen, at
 
     @property
     def settled(self) -> bool:
-        """Whether the latest read came after any transition had time to end."""
-        return self._latest_at > self._may_move_until
+        """Whether the latest read came after what our last action began had time to end."""
+        return self._latest_at > self._transition_until
 
     def at_rest(self, element: Element) -> bool:
         """Of an element of the latest read."""
         place = _place(element)
-        if place in self._resting_places or self.settled:
+        if place in self._resting_places or self._latest_at > self._may_move_until:
             return True
         if not self._earlier or all(_place(other) != place for other in self._earlier.elements):
             return False

@@ -6,16 +6,10 @@ import json
 import pytest
 
 from podium_actors import generate_schema
-from podium_actors.sandbox import Sandbox
 from podium_actors.tools.catalogue import listing
 from tests import needs
-from tests.devices.rigs import RIGS, Rig
-from tests.harness import environment, eventually, in_process
+from tests.harness import eventually
 
-FAST_RIGS = [
-    Rig("android", "uiautomator2", lambda sandbox: sandbox.add_android(size=(1150, 2400))),
-    *(rig for rig in RIGS if rig.name in ("ios-idb", "ios-wda")),
-]
 DETAILS = {"name": "Åsa 李", "notes": 42, "terms": True, "newsletter": False, "plan": "pro"}
 LOGIN = {"email": "a@b.c", "password": "secret"}
 NAME = {"name": "name", "type": "text", "semanticId": "name"}
@@ -23,19 +17,9 @@ TERMS = {"name": "terms", "type": "checkbox", "semanticId": "terms"}
 PLAN = {"name": "plan", "type": "choice", "options": [{"value": "Pro", "semanticId": "plan_pro"}]}
 
 
-@pytest.fixture(params=FAST_RIGS, ids=lambda rig: rig.name)
-async def phone(request, tmp_path):
-    rig = request.param
-    with Sandbox(**rig.sandbox) as sandbox:
-        device = rig.device(sandbox)
-        env = environment(sandbox.env, tmp_path / "state", **rig.settings(sandbox, device))
-        async with in_process(env) as server:
-            yield server.on(device)
-
-
 async def schema_of(phone, screen):
     phone.device.show(screen)
-    schema = generate_schema(await phone.ok("inspect_screen")).as_json()
+    schema = (await phone.ok("inspect_screen", includeSchema=True))["schema"]
     return json.loads(json.dumps(schema))
 
 

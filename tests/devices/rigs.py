@@ -1,9 +1,11 @@
 """Each way in which a device can be driven, for the tests that every one must pass."""
 
 from collections.abc import Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
-from podium_actors.sandbox import USUAL_PROGRAMS, make_apk, make_app
+from podium_actors.sandbox import USUAL_PROGRAMS, Sandbox, make_apk, make_app
+from tests.harness import environment, in_process
 
 
 def _apk(folder, bundle_id):
@@ -91,3 +93,15 @@ RIGS = [
     ),
     Rig("ios-maestro", "maestro", _simulator, _mac_with("maestro"), _forced, _simulator_app),
 ]
+MAIN_RIGS = [rig for rig in RIGS if rig.name in ("android-resident", "ios-idb", "ios-wda")]
+
+
+@asynccontextmanager
+async def driven(rig, state_dir):
+    """The rig's device, showing the app's home screen, behind a server of its own."""
+    with Sandbox(**rig.sandbox) as sandbox:
+        device = rig.device(sandbox)
+        device.show("home")
+        env = environment(sandbox.env, state_dir, **rig.settings(sandbox, device))
+        async with in_process(env) as server:
+            yield server.on(device)

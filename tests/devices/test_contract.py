@@ -3,9 +3,8 @@
 import pytest
 from PIL import Image
 
-from podium_actors.sandbox import Sandbox
-from tests.devices.rigs import RIGS
-from tests.harness import APP, environment, in_process
+from tests.devices.rigs import RIGS, driven
+from tests.harness import APP
 
 
 @pytest.fixture(params=RIGS, ids=lambda rig: rig.name)
@@ -15,12 +14,8 @@ def rig(request):
 
 @pytest.fixture
 async def phone(rig, tmp_path):
-    with Sandbox(**rig.sandbox) as sandbox:
-        device = rig.device(sandbox)
-        device.show("home")
-        settings = rig.settings(sandbox, device)
-        async with in_process(environment(sandbox.env, tmp_path / "state", **settings)) as server:
-            yield server.on(device)
+    async with driven(rig, tmp_path / "state") as device:
+        yield device
 
 
 async def test_a_tap_by_text_lands_once(phone, rig):

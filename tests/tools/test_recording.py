@@ -234,14 +234,13 @@ async def test_f21_no_recorder_outlives_the_server(sandbox, fresh_env, ending):
             await server.on(phone).ok("record_start")
             assert leftover not in videos_on(phone)
             return
-        for device in devices[:2]:  # the iPhone has a test of its own
+        for device in devices:
             kept = await server.on(device).ok("record_stop")
             assert kept["endedBy"] == "shutdown"
             assert_plays(kept)
         assert videos_on(phone) == []
 
 
-@pytest.mark.xfail(strict=True, reason="the idb link stops beside the recorder, not after it")
 @pytest.mark.parametrize("ending", ["restart", "shutdown"])
 async def test_an_iphones_recording_is_finished_before_its_link_stops(sandbox, fresh_env, ending):
     iphone = sandbox.add_iphone()

@@ -64,7 +64,7 @@ def examples(argument, shapes):
         return [argument.get("min", 1), argument.get("max", 10**7)]
     if "pattern" in argument:
         return ["a.MP4"] if "mp4" in argument["pattern"] else ["a.PNG", "b.jpg"]
-    text = "a://b" if argument.get("format") else "35%" if argument["name"][-1] in "XY" else "a.b"
+    text = "a://b" if argument.get("format") else "35%" if argument["name"][-1] in "XY" else "a.ips"
     plain = {"boolean": [True, False], "array": [["a"]], "object": [{"a": "b"}]}
     return plain.get(argument["type"], [text])
 

@@ -1,10 +1,11 @@
 import itertools
 from xml.etree import ElementTree as ET
 
+import msgspec
 import pytest
 
 from podium_actors.errors import Code, PodiumError
-from podium_actors.ui.android_tree import parse_dump
+from podium_actors.ui.android_tree import DumpReader, parse_dump
 from podium_actors.ui.geometry import Rect
 from podium_actors.ui.json_form import element_list
 from podium_actors.ui.reach import touch_point
@@ -90,3 +91,15 @@ def test_a_control_drawn_over_the_target_stops_the_tap(orders, label, refused):
         node("View", label, (0, 0, 500, 500), clickable=True, order=orders[1]),
     )
     assert (touch_point(shown, shown.elements[1]) != Rect(0, 0, 100, 50).center) == refused
+
+
+def test_a_reader_that_has_seen_other_dumps_reads_the_same_as_a_new_one():
+    def fields(shown):
+        return [msgspec.structs.astuple(element) for element in shown.elements]
+
+    reader = DumpReader()
+    same = node(text="a > b/", desc="</node>")
+    dumps = [dump(window(same, node("View", "", (0, 0, 9, 9), *[same] * n))) for n in (0, 2, 1, 0)]
+    screens = [reader.read(xml) for xml in dumps]
+    assert [fields(shown) for shown in screens] == [fields(parse_dump(xml)) for xml in dumps]
+    assert [element.parent for element in screens[1].elements] == [-1, 0, 0, 2, 2]

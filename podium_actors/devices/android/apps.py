@@ -4,10 +4,11 @@ import asyncio
 import re
 from pathlib import Path
 
-from podium_actors.devices.android.shell import ShellBackend, comes_true
+from podium_actors.devices.android.shell import ShellBackend
 from podium_actors.devices.capabilities import App, AppState
 from podium_actors.errors import Code, PodiumError, invalid, partly_delivered
 from podium_actors.formats.adb_text import parse_packages, start_error
+from podium_actors.runtime.deadline import comes_true
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.text import quoted
 

@@ -4,7 +4,8 @@ import asyncio
 from typing import Any
 
 from podium_actors.bridges.adb_device import AdbDevice
-from podium_actors.bridges.uiautomator import START_LIMIT_S, Ping, Rpc, UiAutomatorLink
+from podium_actors.bridges.resident import Ping
+from podium_actors.bridges.uiautomator import START_LIMIT_S, Rpc, UiAutomatorLink
 from podium_actors.devices.android.shell import KEY_CODES, system_report
 from podium_actors.devices.capabilities import Key
 from podium_actors.devices.parsing import ScreenParser
@@ -18,7 +19,7 @@ from podium_actors.errors import (
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.supervision import Handle, Policy
 from podium_actors.settings import Settings
-from podium_actors.ui.android_tree import parse_dump
+from podium_actors.ui.android_tree import DumpReader
 from podium_actors.ui.android_windows import has_unexplained_window
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Element, Screen
@@ -39,9 +40,7 @@ class ResidentUi:
         self._switched_off = settings.disable_ui_server
         policy = Policy(idle_s=settings.idle_ms / 1000, decline_s=_REFUSAL_MEMORY_S)
         self.link = parent.child(self.name, lambda: UiAutomatorLink(adb), policy)
-        self._parser = ScreenParser(
-            adb.serial, lambda xml, *more: parse_dump(xml, self.name, *more)
-        )
+        self._parser = ScreenParser(adb.serial, DumpReader(self.name).read)
         self._borrowed_clipboard: str | None = None
 
     async def ready(self) -> None:

@@ -1,8 +1,6 @@
 """What the backends that work through the device's shell have in common."""
 
-import asyncio
 import re
-from collections.abc import Awaitable, Callable
 
 from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.devices.capabilities import Key
@@ -40,17 +38,6 @@ class ShellBackend:
         return PodiumError(
             Code.COMMAND_FAILED, f"{self._adb.serial} could not {what}: {said}", remedy
         )
-
-
-async def comes_true(check: Callable[[], Awaitable[bool]], within_s: float) -> bool:
-    """Polls a read-back that takes the device a moment."""
-    loop = asyncio.get_running_loop()
-    until = loop.time() + within_s
-    while not await check():
-        if loop.time() >= until:
-            return False
-        await asyncio.sleep(0.1)
-    return True
 
 
 async def system_report(adb: AdbDevice) -> SystemReport:

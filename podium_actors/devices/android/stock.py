@@ -8,7 +8,6 @@ from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.devices.android.shell import (
     KEY_CODES,
     ShellBackend,
-    comes_true,
     keyboard_shown,
     system_report,
 )
@@ -16,8 +15,9 @@ from podium_actors.devices.capabilities import Key
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, partly_delivered
 from podium_actors.formats.dumpsys import parse_windows
+from podium_actors.runtime.deadline import comes_true
 from podium_actors.runtime.processes import decode
-from podium_actors.ui.android_tree import parse_dump
+from podium_actors.ui.android_tree import DumpReader
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Element, Screen
 
@@ -33,7 +33,7 @@ class StockUi(ShellBackend):
     def __init__(self, adb: AdbDevice) -> None:
         super().__init__(adb)
         self._one_dump_at_a_time = asyncio.Lock()
-        self._parser = ScreenParser(adb.serial, lambda xml, more: parse_dump(xml, self.name, more))
+        self._parser = ScreenParser(adb.serial, DumpReader(self.name).read)
 
     async def read_screen(self) -> Screen:
         async with self._one_dump_at_a_time:

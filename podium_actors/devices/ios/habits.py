@@ -4,9 +4,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Protocol
 
-from podium_actors.devices.android.shell import comes_true
 from podium_actors.devices.capabilities import Key, Measuring, Orientation
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
+from podium_actors.runtime.deadline import comes_true
 from podium_actors.ui.fields import inputs
 from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.ios_navigation import back_button, blank_spot, keyboard_dismisser
