@@ -8,11 +8,9 @@ from contextlib import contextmanager
 
 from android_peers import BareSocket, adb_process_tap, uiautomator2_taps
 from figures import Figure
-from rig import EMPTY, PRODUCT, Tally, server, warm_up
+from rig import EMPTY, LOAD_SECONDS, PRODUCT, Tally, server, warm_up
 
 from podium_actors.sandbox import Delays, SandboxProcess
-
-LOAD_SECONDS = 6
 
 
 @contextmanager

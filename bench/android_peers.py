@@ -92,7 +92,7 @@ def uiautomator2_taps(env: Mapping[str, str], serial: str) -> Iterator[dict[str,
 def adb_process_tap(adb: str, env: Mapping[str, str], serial: str) -> Work:
     def run(*arguments: str) -> str:
         command = [adb, "-s", serial, *arguments]
-        return subprocess.check_output(command, env={**os.environ, **env}, text=True)  # noqa: S603
+        return subprocess.check_output(command, env={**os.environ, **env}, text=True)
 
     async def tap() -> None:
         point = _centre(run("exec-out", "uiautomator", "dump", "/dev/tty"))

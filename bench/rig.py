@@ -17,6 +17,7 @@ import psutil
 
 from podium_actors.sandbox import SandboxProcess
 
+LOAD_SECONDS = 6
 PRODUCT = [sys.executable, "-m", "podium_actors"]
 EMPTY = [sys.executable, str(Path(__file__).with_name("empty_server.py"))]
 

@@ -8,11 +8,11 @@ from podium_actors.version import __version__
 # Loaded on first use: every program of the package, however small, passes through this module.
 _HOMES = {
     "PodiumError": "errors",
-    "UISchema": "ui.form_schema",
-    "detect_tier": "automation.tiers",
-    "estimate_tokens": "automation.tiers",
-    "generate_schema": "ui.form_sources",
-    "recommend_mode": "automation.tiers",
+    "UISchema": "ui.forms.schema",
+    "detect_tier": "automation.intent.tiers",
+    "estimate_tokens": "automation.intent.tiers",
+    "generate_schema": "ui.forms.sources",
+    "recommend_mode": "automation.intent.tiers",
 }
 __all__ = [
     "PodiumError",
@@ -25,10 +25,10 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from podium_actors.automation.tiers import detect_tier, estimate_tokens, recommend_mode
+    from podium_actors.automation.intent.tiers import detect_tier, estimate_tokens, recommend_mode
     from podium_actors.errors import PodiumError
-    from podium_actors.ui.form_schema import UISchema
-    from podium_actors.ui.form_sources import generate_schema
+    from podium_actors.ui.forms.schema import UISchema
+    from podium_actors.ui.forms.sources import generate_schema
 else:
 
     def __getattr__(name: str) -> object:

@@ -6,11 +6,11 @@ from podium_actors.automation.waiting import NotYetError, watch
 from podium_actors.devices.device import Device, Observer
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.ui.geometry import Point
-from podium_actors.ui.ladder import Found
 from podium_actors.ui.reach import Obstacle, touch_point
-from podium_actors.ui.resolve import resolve
 from podium_actors.ui.screen import Element, Screen
-from podium_actors.ui.selectors import Selector
+from podium_actors.ui.select.ladder import Found
+from podium_actors.ui.select.resolve import resolve
+from podium_actors.ui.select.selector import Selector
 from podium_actors.ui.stillness import FRAME_GAP_S, TRANSITION_S
 
 

@@ -14,7 +14,7 @@ from podium_actors.formats.markup import marked
 from podium_actors.formats.pixel_diff import Box
 from podium_actors.runtime.files import Artifacts
 from podium_actors.runtime.threads import offload
-from podium_actors.ui.accessibility import (
+from podium_actors.ui.audit.accessibility import (
     AuditType,
     audit_tree,
     contrast_needed,
@@ -23,9 +23,9 @@ from podium_actors.ui.accessibility import (
     placed,
     readable_texts,
 )
-from podium_actors.ui.findings import Verdict, fault, folded
+from podium_actors.ui.audit.findings import Verdict, fault, folded
+from podium_actors.ui.audit.survey import Ruler, Survey
 from podium_actors.ui.geometry import Rect
-from podium_actors.ui.survey import Ruler, Survey
 
 
 class Shot(msgspec.Struct, frozen=True):

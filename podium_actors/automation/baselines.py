@@ -12,8 +12,8 @@ from podium_actors.formats.images import PNG_SIGNATURE, decode
 from podium_actors.formats.pixel_diff import Difference, difference, is_blank
 from podium_actors.runtime.files import explained, user_path
 from podium_actors.runtime.threads import offload
+from podium_actors.ui.audit.survey import status_bar
 from podium_actors.ui.geometry import Rect
-from podium_actors.ui.survey import status_bar
 
 _MAX_BYTES = 64 * 2**20
 _RETAKE = "Save one with screenshot (saveTo, ending in .png) while the screen is as it should be."

@@ -15,10 +15,10 @@ from podium_actors.devices.directory import Directory
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.host import Host
-from podium_actors.ui import text_form
-from podium_actors.ui.refs import Snapshot
 from podium_actors.ui.screen import LayerKind, Screen
-from podium_actors.ui.selectors import Selector
+from podium_actors.ui.select.selector import Selector
+from podium_actors.ui.snapshot import text_form
+from podium_actors.ui.snapshot.refs import Snapshot
 from podium_actors.ui.stillness import FRAME_GAP_S
 
 A = TypeVar("A", bound=Acted)

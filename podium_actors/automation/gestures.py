@@ -10,7 +10,7 @@ from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.scroll_plan import Direction, Stroke, stroke_to_search
-from podium_actors.ui.selectors import Selector
+from podium_actors.ui.select.selector import Selector
 
 _ACROSS_THE_CENTRE: dict[Direction, tuple[str, str, str, str]] = {
     "up": ("50%", "70%", "50%", "30%"),

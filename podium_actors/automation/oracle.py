@@ -9,9 +9,9 @@ from podium_actors.automation.waiting import NotYetError, watch
 from podium_actors.devices.device import Observer
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.reach import Obstacle, describe_dialog, visible_parts
-from podium_actors.ui.resolve import not_found
 from podium_actors.ui.screen import LayerKind, Screen
-from podium_actors.ui.selectors import Selector
+from podium_actors.ui.select.resolve import not_found
+from podium_actors.ui.select.selector import Selector
 
 
 async def look(observer: Observer, step: Look) -> Seen:

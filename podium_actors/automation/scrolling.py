@@ -10,7 +10,7 @@ from podium_actors.runtime.deadline import now
 from podium_actors.ui.reach import Cause, Obstacle, touch_point
 from podium_actors.ui.screen import Screen
 from podium_actors.ui.scroll_plan import Direction, Stroke, stroke_to_search, stroke_towards
-from podium_actors.ui.selectors import Selector
+from podium_actors.ui.select.selector import Selector
 from podium_actors.ui.stillness import FLING_S, FRAME_GAP_S
 
 MAX_SWIPES = 15

@@ -10,9 +10,9 @@ import msgspec
 from podium_actors.devices.device import Device, Observer
 from podium_actors.errors import PodiumError
 from podium_actors.runtime.threads import offload
-from podium_actors.ui.outline import outline
-from podium_actors.ui.refs import Snapshot
 from podium_actors.ui.screen import Screen
+from podium_actors.ui.snapshot.outline import outline
+from podium_actors.ui.snapshot.refs import Snapshot
 
 T = TypeVar("T")
 

@@ -13,8 +13,8 @@ from podium_actors.errors import PodiumError
 from podium_actors.models import Input
 from podium_actors.settings import USUAL_TIMEOUT_MS
 from podium_actors.ui.scroll_plan import Direction
-from podium_actors.ui.selectors import Selector
-from podium_actors.ui.targets import parse_target
+from podium_actors.ui.select.selector import Selector
+from podium_actors.ui.select.targets import parse_target
 
 MAX_TEXT = 10_000
 MAX_SELECTOR = 1_000

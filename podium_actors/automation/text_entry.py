@@ -13,7 +13,7 @@ from podium_actors.errors import Code, PodiumError, outcome_unknown
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.ui.fields import counterpart, inputs, shows_typed
 from podium_actors.ui.screen import Element, LayerKind, Role, Screen
-from podium_actors.ui.selectors import Selector
+from podium_actors.ui.select.selector import Selector
 from podium_actors.ui.text import quoted
 
 HIDDEN = "***"

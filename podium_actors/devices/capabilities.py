@@ -12,7 +12,7 @@ import msgspec
 from podium_actors.formats.crash import Crash
 from podium_actors.formats.images import Picture
 from podium_actors.runtime.supervision import Handle
-from podium_actors.ui.accessibility import AuditType, Issue
+from podium_actors.ui.audit.accessibility import AuditType, Issue
 from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.screen import Element, Screen
 

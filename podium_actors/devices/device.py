@@ -16,8 +16,8 @@ from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.programs import NotInstalledError
 from podium_actors.runtime.supervision import Handle
 from podium_actors.ui.geometry import Rect
-from podium_actors.ui.refs import RefBook
 from podium_actors.ui.screen import Screen
+from podium_actors.ui.snapshot.refs import RefBook
 from podium_actors.ui.stillness import Stillness
 
 B = TypeVar("B", bound=Backend)

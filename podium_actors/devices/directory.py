@@ -16,7 +16,7 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import safe_name
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import PERMANENT, Handle
-from podium_actors.ui.refs import RefBook
+from podium_actors.ui.snapshot.refs import RefBook
 from podium_actors.ui.text import quoted
 
 T = TypeVar("T")

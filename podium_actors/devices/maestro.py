@@ -21,8 +21,8 @@ from podium_actors.errors import (
 from podium_actors.formats.images import Picture, png_within
 from podium_actors.formats.maestro_text import Command, complaint, flow_text, input_text
 from podium_actors.ui.geometry import Point
-from podium_actors.ui.maestro_tree import parse_hierarchy
 from podium_actors.ui.screen import Element, LayerKind, Screen
+from podium_actors.ui.trees.maestro import parse_hierarchy
 
 B = TypeVar("B", bound=Backend)
 

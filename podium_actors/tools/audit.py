@@ -11,13 +11,13 @@ from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Effect, OnDevice, Result, Toolset
 from podium_actors.tools.paging import Page
-from podium_actors.ui.accessibility import AUDIT_TYPES, AuditType
-from podium_actors.ui.finding_form import finding_list
-from podium_actors.ui.lint import lint
-from podium_actors.ui.measure import measurable, measure_one, measure_two
+from podium_actors.ui.audit.accessibility import AUDIT_TYPES, AuditType
+from podium_actors.ui.audit.finding_form import finding_list
+from podium_actors.ui.audit.lint import lint
+from podium_actors.ui.audit.measure import measurable, measure_one, measure_two
 from podium_actors.ui.reach import describe_dialog
 from podium_actors.ui.screen import LayerKind
-from podium_actors.ui.selectors import Selector
+from podium_actors.ui.select.selector import Selector
 
 DEFAULT_FINDINGS = 100
 DEFAULT_REGIONS = 10

@@ -4,16 +4,22 @@ from typing import Annotated, Any
 
 from pydantic import Field, WithJsonSchema
 
-from podium_actors.automation.intent_form import FormStep
-from podium_actors.automation.intent_steps import FinalAssertion, IntentStep
-from podium_actors.automation.intents import Intent
-from podium_actors.automation.tiers import Mode, Tier, TokenEstimate, estimate_tokens, tier_among
+from podium_actors.automation.intent.form import FormStep
+from podium_actors.automation.intent.run import Intent
+from podium_actors.automation.intent.steps import FinalAssertion, IntentStep
+from podium_actors.automation.intent.tiers import (
+    Mode,
+    Tier,
+    TokenEstimate,
+    estimate_tokens,
+    tier_among,
+)
 from podium_actors.errors import invalid
 from podium_actors.tools.batches import MAX_STEPS
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
-from podium_actors.ui.form_plan import Value
-from podium_actors.ui.form_schema import UISchema
+from podium_actors.ui.forms.plan import Value
+from podium_actors.ui.forms.schema import UISchema
 
 # An agent passes the schema on as it got it, so the listing need not spend tokens on its shape.
 _IN_BRIEF = WithJsonSchema(

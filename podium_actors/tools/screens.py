@@ -17,11 +17,11 @@ from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 from podium_actors.tools.paging import Page
-from podium_actors.ui import text_form
-from podium_actors.ui.forms import generate_schema
-from podium_actors.ui.json_form import element_list
+from podium_actors.ui.forms.generate import generate_schema
 from podium_actors.ui.reach import describe_dialog
 from podium_actors.ui.screen import LayerKind
+from podium_actors.ui.snapshot import text_form
+from podium_actors.ui.snapshot.json_form import element_list
 
 MAX_INLINE_SIDE = 2000  # some clients refuse every later request once they hold a larger image
 tools = Toolset("screen")

@@ -9,8 +9,8 @@ from podium_actors.models import Output
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Arguments, Effect, Result, Toolset
 from podium_actors.ui.geometry import Rect
-from podium_actors.ui.json_form import element_list
 from podium_actors.ui.screen import Element, Layer, LayerKind, Role, Screen
+from podium_actors.ui.snapshot.json_form import element_list
 
 CHARACTERS_PER_TOKEN = 4
 PIXELS_PER_TOKEN = 750

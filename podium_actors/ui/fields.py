@@ -1,7 +1,7 @@
 """Following a text field from one read to the next, and judging what typing did to it."""
 
 from podium_actors.ui.screen import Element, Role, Screen
-from podium_actors.ui.semantic import semantic_ids
+from podium_actors.ui.select.semantic import semantic_ids
 
 
 def inputs(screen: Screen) -> list[Element]:

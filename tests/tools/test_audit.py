@@ -9,7 +9,7 @@ from podium_actors.sandbox.app import canvas
 from podium_actors.sandbox.sandbox import IPHONE
 from podium_actors.settings import Settings
 from podium_actors.tools.catalogue import listing
-from tests.ui.audits import button
+from tests.ui.audit.audits import button
 from tests.ui.screens import dump, node, window
 
 TOGGLES = ["id:terms", "id:newsletter", "id:plan_free", "id:plan_pro"]

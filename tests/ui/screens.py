@@ -2,7 +2,7 @@
 
 from xml.sax.saxutils import quoteattr
 
-from podium_actors.ui.android_tree import parse_dump
+from podium_actors.ui.trees.android import parse_dump
 
 
 def node(kind="TextView", text="", box=(0, 0, 100, 50), *children, **attributes):

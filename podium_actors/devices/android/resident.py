@@ -19,10 +19,10 @@ from podium_actors.errors import (
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.supervision import Handle, Policy
 from podium_actors.settings import Settings
-from podium_actors.ui.android_tree import DumpReader
-from podium_actors.ui.android_windows import has_unexplained_window
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Element, Screen
+from podium_actors.ui.trees.android import DumpReader
+from podium_actors.ui.trees.android_windows import has_unexplained_window
 
 MAX_DEPTH = 200  # the server drops deeper nodes without a word; its default is 50
 _RPC_LIMIT_S = 20.0

@@ -6,8 +6,8 @@ from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.devices.capabilities import Key
 from podium_actors.errors import Code, PodiumError, excerpt
 from podium_actors.formats import dumpsys
-from podium_actors.ui.android_windows import SystemReport
 from podium_actors.ui.geometry import Rect
+from podium_actors.ui.trees.android_windows import SystemReport
 
 KEY_CODES: dict[Key, int] = {
     "home": 3,

@@ -17,9 +17,9 @@ from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, p
 from podium_actors.formats.dumpsys import parse_windows
 from podium_actors.runtime.deadline import comes_true
 from podium_actors.runtime.processes import decode
-from podium_actors.ui.android_tree import DumpReader
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Element, Screen
+from podium_actors.ui.trees.android import DumpReader
 
 _DUMP_TRIES = 3
 _DUMP_PAUSE_S = 0.3

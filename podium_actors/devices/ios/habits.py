@@ -9,9 +9,9 @@ from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_del
 from podium_actors.runtime.deadline import comes_true
 from podium_actors.ui.fields import inputs
 from podium_actors.ui.geometry import Point, Rect
-from podium_actors.ui.ios_navigation import back_button, blank_spot, keyboard_dismisser
 from podium_actors.ui.reach import describe_dialog
 from podium_actors.ui.screen import Element, LayerKind, Screen
+from podium_actors.ui.trees.ios_navigation import back_button, blank_spot, keyboard_dismisser
 
 TYPED_KEYS: dict[Key, str] = {"enter": "\n", "backspace": "\b", "tab": "\t"}
 _KEYBOARD_SLIDE_S = 0.8

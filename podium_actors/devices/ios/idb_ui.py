@@ -19,8 +19,8 @@ from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.geometry import Point, Rect
-from podium_actors.ui.ios_tree import idb_frame, parse_idb
 from podium_actors.ui.screen import Element, Screen
+from podium_actors.ui.trees.ios import idb_frame, parse_idb
 
 if TYPE_CHECKING:
     from podium_actors.bridges.idb_grpc import Companion

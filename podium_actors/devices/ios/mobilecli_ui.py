@@ -14,8 +14,8 @@ from podium_actors.runtime.programs import Sought
 from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.geometry import Point
-from podium_actors.ui.ios_tree import parse_xctest
 from podium_actors.ui.screen import Element, Screen
+from podium_actors.ui.trees.ios import parse_xctest
 
 _BUTTONS: dict[Key, str] = {
     "home": "HOME",

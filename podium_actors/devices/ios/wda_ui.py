@@ -17,11 +17,11 @@ from podium_actors.formats.images import Picture
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload
-from podium_actors.ui.accessibility import AuditType, Issue
+from podium_actors.ui.audit.accessibility import AuditType, Issue
+from podium_actors.ui.audit.apple import parse_issues, xctest_names
 from podium_actors.ui.geometry import Point
-from podium_actors.ui.ios_audit import parse_issues, xctest_names
-from podium_actors.ui.ios_tree import parse_xctest
 from podium_actors.ui.screen import Element, Screen
+from podium_actors.ui.trees.ios import parse_xctest
 
 # Visibility is the dearest attribute, but nothing else tells a screen from the one behind it.
 _SOURCE = "/source?format=json&excluded_attributes=accessible"

@@ -1,0 +1,1 @@
+"""`run_intent`: steps by meaning, and forms by schema."""

@@ -1,0 +1,1 @@
+"""Lint, measuring and accessibility checks."""

@@ -1,0 +1,1 @@
+"""Finding the form on a screen, and planning how to fill it."""

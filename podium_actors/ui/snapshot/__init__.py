@@ -1,0 +1,1 @@
+"""A screen as an agent reads it."""

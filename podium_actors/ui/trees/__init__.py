@@ -1,0 +1,1 @@
+"""Each backend's tree as a `Screen`."""
