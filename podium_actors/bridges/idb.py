@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 START_LIMIT_S = 20.0
 INSTALL_COMPANION = "Run `brew install facebook/fb/idb-companion`."
-INSTALL_LIBRARY = "Run `pip install 'podium-actors[ios]'`."
+INSTALL_LIBRARY = "Run `pip install '.[ios]'` in the checkout."
 
 
 class Use(Message[R], Generic[R], frozen=True):
