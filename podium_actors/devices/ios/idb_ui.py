@@ -20,7 +20,7 @@ from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.screen import Element, Screen
-from podium_actors.ui.trees.ios import idb_frame, parse_idb
+from podium_actors.ui.trees.ios import TreeReader, idb_frame
 
 if TYPE_CHECKING:
     from podium_actors.bridges.idb_grpc import Companion
@@ -57,7 +57,7 @@ class IdbUi(LinkedBackend):
         )
         self._idb = idb
         self._simctl = simctl
-        self._parser = ScreenParser(udid, lambda dump: parse_idb(dump, self.name))
+        self._parser = ScreenParser(udid, TreeReader(self.name).idb)
         self._latest: tuple[Deadline, Screen] | None = None
         self._reading = False
         self._patience: Deadline | None = None

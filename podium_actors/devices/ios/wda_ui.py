@@ -21,7 +21,7 @@ from podium_actors.ui.audit.accessibility import AuditType, Issue
 from podium_actors.ui.audit.apple import parse_issues, xctest_names
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Element, Screen
-from podium_actors.ui.trees.ios import parse_xctest
+from podium_actors.ui.trees.ios import TreeReader
 
 # Visibility is the dearest attribute, but nothing else tells a screen from the one behind it.
 _SOURCE = "/source?format=json&excluded_attributes=accessible"
@@ -49,7 +49,7 @@ class WdaUi(LinkedBackend):
         super().__init__(parent, lambda: WdaLink(host, udid, origin), host.settings, presence)
         self.udid = udid
         self.build = origin if isinstance(origin, WdaBuild) else None
-        self._parser = ScreenParser(udid, lambda dump: parse_xctest(dump, self.name))
+        self._parser = ScreenParser(udid, TreeReader(self.name).xctest)
         self._reading = False
         self._behind = False  # it may still be working on a request that we gave up
 

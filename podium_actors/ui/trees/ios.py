@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping
+from copy import copy
 from typing import Any
 
 import msgspec
@@ -15,6 +16,7 @@ from podium_actors.ui.trees.ios_layers import arrange
 
 Node = Mapping[str, Any]
 
+_encode = msgspec.json.Encoder().encode
 _XML = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _ENVELOPES = ("value", "data", "tree", "jsonHierarchy", "rawData", "elements")
@@ -43,9 +45,43 @@ _OTHER_CONTROLS = {"Slider", "Stepper", "PickerWheel"}
 _SCROLLING = {"ScrollView", "ScrollArea", "Table", "List", "CollectionView", "WebView"}
 
 
+class TreeReader:
+    """From one read to the next most nodes are the same, so only the others are converted."""
+
+    def __init__(self, backend: str = "") -> None:
+        self._backend = backend
+        self._known: dict[bytes, Element] = {}
+
+    def idb(self, dump: str | bytes) -> Screen:
+        """Flat or nested."""
+        return self._screen(_nodes(decode_json(dump)), _from_idb, NOWHERE)
+
+    def xctest(self, dump: str | bytes, bounds: Rect = NOWHERE) -> Screen:
+        """WebDriverAgent's JSON or XML, or mobilecli's dump, in or out of its envelope.
+
+        `bounds` is for a dump that leaves out the app's own element.
+        """
+        data = dump.encode(errors="replace") if isinstance(dump, str) else dump
+        document = data if data.lstrip()[:1] == b"<" else _unwrapped(decode_json(data))
+        roots = _from_xml(document) if isinstance(document, str | bytes) else _nodes(document)
+        return self._screen(roots, _from_xctest, bounds)
+
+    def _screen(
+        self, roots: list[Node], convert: Callable[[Node], Element], bounds: Rect
+    ) -> Screen:
+        before, known = self._known, dict[bytes, Element]()
+
+        def read(node: Node) -> Element:
+            key = _encode({**node, "children": None})
+            element = known[key] = before.get(key) or convert(node)
+            return copy(element)
+
+        self._known = known
+        return screen_of(roots, read, self._backend, bounds)
+
+
 def parse_idb(dump: str | bytes, backend: str = "") -> Screen:
-    """Flat or nested."""
-    return screen_of(_nodes(decode_json(dump)), _from_idb, backend)
+    return TreeReader(backend).idb(dump)
 
 
 def idb_frame(dump: str | bytes) -> Rect:
@@ -55,14 +91,7 @@ def idb_frame(dump: str | bytes) -> Rect:
 
 
 def parse_xctest(dump: str | bytes, backend: str = "", bounds: Rect = NOWHERE) -> Screen:
-    """WebDriverAgent's JSON or XML, or mobilecli's dump, in or out of its envelope.
-
-    `bounds` is for a dump that leaves out the app's own element.
-    """
-    data = dump.encode(errors="replace") if isinstance(dump, str) else dump
-    document = data if data.lstrip()[:1] == b"<" else _unwrapped(decode_json(data))
-    roots = _from_xml(document) if isinstance(document, str | bytes) else _nodes(document)
-    return screen_of(roots, _from_xctest, backend, bounds)
+    return TreeReader(backend).xctest(dump, bounds)
 
 
 def decode_json(dump: str | bytes) -> object:

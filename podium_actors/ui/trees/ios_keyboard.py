@@ -12,6 +12,8 @@ _SUGGESTIONS_HEIGHT = 60
 
 def find_keyboard(elements: list[Element], bounds: Rect) -> tuple[Rect, list[Element]] | None:
     """The area that it covers, and the roots of its subtrees."""
+    if not any(e.type == "Keyboard" or e.identifier.lower() == "delete" for e in elements):
+        return None
     # With a hardware keyboard attached, it stays in the tree below the screen's edge.
     low = [
         e

@@ -49,7 +49,9 @@ def arrange(elements: list[Element], bounds: Rect, backend: str) -> Screen:
 
 def navigation_bar(elements: list[Element], bounds: Rect) -> Element | None:
     """The one in front."""
-    shown = [e for e in elements if e.rect.width > bounds.width / 4 and _shown(e, bounds)]
+    least = bounds.width / 4
+    bars = [e for e in elements if e.type == "NavigationBar" or e.type in _UNTYPED]
+    shown = [e for e in bars if e.rect.width > least and _shown(e, bounds)]
     typed = (e for e in reversed(shown) if e.type == "NavigationBar")
     shaped = (
         e
