@@ -5,6 +5,7 @@ import msgspec
 from podium_actors.automation.waiting import NotYetError, watch
 from podium_actors.devices.device import Device, Observer
 from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.runtime.deadline import now
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.reach import Obstacle, touch_point
 from podium_actors.ui.screen import Element, Screen
@@ -64,8 +65,8 @@ def take_aim(device: Device, selector: Selector, screen: Screen) -> Aim:
 async def on_screen(observer: Observer, x: float, y: float) -> Point:
     """A device accepts a touch beyond its edge and does nothing, which must not pass for ok."""
     point = Point(round(x), round(y))
-    known = observer.device.last_bounds
-    if known is None or not known.holds(point):
+    known = observer.device.extent.surely(point, now())
+    if known is None:
         known = (await observer.metrics()).value.bounds
     if not known.holds(point):
         raise invalid(

@@ -90,10 +90,10 @@ def _chosen(screen: Screen, alert: Alert, label: str | None, *, accept: bool) ->
 
 async def clear_banners(operator: Operator) -> tuple[int, str]:
     """Taps nothing unless it sees one. Returns how many went, and the backend."""
+    scale = (await operator.metrics()).value.units_per_dp
     screen = await operator.screen()
     backend, cleared = screen.backend, 0
-    while cleared < _MAX_BANNERS and (banners := debug_banners(screen)):
-        scale = (await operator.metrics()).value.units_per_dp
+    while cleared < _MAX_BANNERS and (banners := debug_banners(screen, scale)):
         point = banner_cross(screen, banners[-1], scale)
         parts = visible_parts(screen, banners[-1])
         if isinstance(parts, Obstacle) or not any(part.holds(point) for part in parts):
@@ -104,7 +104,7 @@ async def clear_banners(operator: Operator) -> tuple[int, str]:
             )
         backend = await tap_at(operator, point)
         after = await await_change(operator, screen)
-        if after is None or len(debug_banners(after)) >= len(banners):
+        if after is None or len(debug_banners(after, scale)) >= len(banners):
             raise outcome_unknown("The debug banner is still there.")
         screen, cleared = after, cleared + 1
     return cleared, backend

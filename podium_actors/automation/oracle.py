@@ -22,8 +22,13 @@ async def look(observer: Observer, step: Look) -> Seen:
             "Assert on text or id instead.",
         )
     wait = await_absent if isinstance(step, Absence) else await_visible
-    await wait(observer, step.subject, step.timeout_ms / 1000)
-    return Seen(text=step.text, id=step.id)
+    screen = await wait(observer, step.subject, step.timeout_ms / 1000)
+    return Seen(via=via(screen), text=step.text, id=step.id)
+
+
+def via(screen: Screen) -> str:
+    """The rung of podium's oracle ladder that read it."""
+    return "maestro" if screen.backend == "maestro" else "native-a11y"
 
 
 async def await_visible(observer: Observer, selector: Selector, seconds: float) -> Screen:

@@ -69,7 +69,7 @@ class Swiped(Acted):
 
 
 class Seen(Report):
-    via: str = "native-a11y"
+    via: str
     text: str | None = None
     id: str | None = None
 

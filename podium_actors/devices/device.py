@@ -15,7 +15,7 @@ from podium_actors.errors import Code, PodiumError, UndeliveredError, outcome_un
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.programs import NotInstalledError
 from podium_actors.runtime.supervision import Handle
-from podium_actors.ui.geometry import Rect
+from podium_actors.ui.extent import Extent
 from podium_actors.ui.screen import Screen
 from podium_actors.ui.snapshot.refs import RefBook
 from podium_actors.ui.stillness import Stillness
@@ -55,7 +55,7 @@ class Device:
         self.driver = driver
         self.refs = refs
         self.stillness = Stillness()
-        self.last_bounds: Rect | None = None
+        self.extent = Extent()
         self._intrusion = asyncio.Lock()
 
     @asynccontextmanager
@@ -131,12 +131,12 @@ class Observer:
     async def screen(self) -> Screen:
         screen = (await self.read(self.driver.screen, lambda b: b.read_screen(), "screen")).value
         self.device.stillness.note_read(screen, now())
-        self.device.last_bounds = screen.bounds
+        self.device.extent.note(screen.bounds, now())
         return screen
 
     async def metrics(self) -> Served[Metrics]:
         served = await self.read(self.driver.display, lambda b: b.metrics(), "metrics")
-        self.device.last_bounds = served.value.bounds
+        self.device.extent.note(served.value.bounds, now())
         return served
 
 

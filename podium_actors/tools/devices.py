@@ -181,7 +181,7 @@ async def orientation_set(args: Rotate, ctx: Context) -> Rotated:
     """Turns the screen, and fails if the app does not follow."""
 
     async def act(operator: Operator) -> Rotated:
-        operator.device.last_bounds = None
+        operator.device.extent.forget()
         served = await operator.write(operator.driver.rotation, lambda b: b.rotate(args.value))
         return Rotated(value=args.value, backend=served.backend)
 

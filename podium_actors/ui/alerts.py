@@ -29,9 +29,13 @@ _DISMISS_WORDS = (
     "dismiss", "later", "close",
 )  # fmt: skip
 
+_NEUTRAL_WORDS = ("ok", "close", "dismiss", "got it")
+
 # React Native's LogBox: a badge with "!" or a count, then the message.
 _BANNER_LABEL = re.compile(r"(!|\d{1,3}), \S.*|Open debugger to view warnings\.?", re.DOTALL)
 _CROSS_INSET_DP = 22
+_BANNER_HEIGHT_DP = 48
+_BANNER_MARGIN_DP = 10
 
 
 def answer_button(buttons: list[Element], *, accept: bool) -> Element | None:
@@ -40,12 +44,13 @@ def answer_button(buttons: list[Element], *, accept: bool) -> Element | None:
         _pick(buttons, _ACCEPT_IDS, _ACCEPT_WORDS),
         _pick(buttons, _DISMISS_IDS, _DISMISS_WORDS),
     )
-    wanted, opposite = (yes, no) if accept else (no, yes)
-    if len(buttons) == 1:
+    if len(buttons) == 1 and fold(buttons[0].label) in _NEUTRAL_WORDS:
         return buttons[0]
-    if wanted is None and opposite and len(buttons) == 2:
-        return next(button for button in buttons if button is not opposite)
-    return wanted
+    # Whatever stands beside Cancel is what the dialog asks. The reverse does not hold: beside
+    # Continue may stand Delete Account.
+    if accept and not yes and no and len(buttons) == 2 and fold(no.label) == "cancel":
+        return next(button for button in buttons if button is not no)
+    return yes if accept else no
 
 
 def _pick(buttons: list[Element], ids: tuple[str, ...], words: tuple[str, ...]) -> Element | None:
@@ -55,8 +60,8 @@ def _pick(buttons: list[Element], ids: tuple[str, ...], words: tuple[str, ...]) 
     return next(filter(None, known), None)
 
 
-def debug_banners(screen: Screen) -> list[Element]:
-    """Bars that float near the bottom, nearly but not quite as wide as the screen."""
+def debug_banners(screen: Screen, units_per_dp: float) -> list[Element]:
+    """Bars near the bottom, nearly as wide as the screen."""
     width, height = screen.bounds.width, screen.bounds.height
     bars = []
     for element in screen.elements:
@@ -65,10 +70,14 @@ def debug_banners(screen: Screen) -> list[Element]:
         holders = (element, *screen.ancestors(element))
         bar = next((e for e in holders if e.rect.width > width * 0.85), element)
         rect = bar.rect
-        floats = rect.left > 0 and rect.top > height * 0.6 and rect.height < height * 0.16
-        # A list's row may also read "3, Main Street", but a banner is never part of a list.
-        in_a_list = match[1] not in (None, "!") and any(a.scrollable for a in screen.ancestors(bar))
-        if floats and rect.width > width * 0.85 and not in_a_list and bar not in bars:
+        low = rect.top > height * 0.6 and rect.height < height * 0.16 and rect.width > width * 0.85
+        # An app's own cart bar may read "2, Place order", so a count needs LogBox's very shape.
+        off_by = (
+            rect.height / units_per_dp - _BANNER_HEIGHT_DP,
+            rect.left / units_per_dp - _BANNER_MARGIN_DP,
+        )
+        shaped = max(map(abs, off_by)) <= 1 and not any(a.scrollable for a in screen.ancestors(bar))
+        if low and (shaped or match[1] in (None, "!")) and bar not in bars:
             bars.append(bar)
     return bars
 

@@ -25,8 +25,7 @@ from podium_actors.automation.intent.steps import (
     TapIntent,
     TypeIntent,
 )
-from podium_actors.automation.oracle import await_absent, await_visible, look
-from podium_actors.automation.reports import Seen
+from podium_actors.automation.oracle import await_absent, await_visible, look, via
 from podium_actors.automation.scrolling import reach
 from podium_actors.automation.steps import Entry, Press, SwipeStep
 from podium_actors.automation.waiting import NotYetError
@@ -59,7 +58,7 @@ async def _sight(operator: Operator, step: Sighting, notes: Notes) -> None:
     selector = Selector.of(step.target, loose=True)
     wait = await_absent if isinstance(step, AssertNotVisibleIntent) else await_visible
     screen = await wait(operator, selector, step.timeout_ms / 1000)
-    notes.update(confidence=1.0, backend=screen.backend, verified=True, via=Seen().via)
+    notes.update(confidence=1.0, backend=screen.backend, verified=True, via=via(screen))
     found = selector.find(screen)
     shown = (e for e in found.elements if not isinstance(visible_parts(screen, e), Obstacle))
     if not selector.names_a_screen and (element := next(shown, None)):
