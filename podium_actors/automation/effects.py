@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Protocol, TypeVar
 
 from podium_actors.automation.oracle import await_visible
-from podium_actors.automation.reports import Acted
+from podium_actors.automation.reports import Acted, Change
 from podium_actors.automation.snapshots import screen_name, snapshot_of
 from podium_actors.automation.steps import Watched
 from podium_actors.automation.waiting import NotYetError, watch
@@ -13,7 +13,7 @@ from podium_actors.devices.crashes import find_crashes
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.devices.directory import Directory
 from podium_actors.errors import Code, PodiumError
-from podium_actors.runtime.deadline import now
+from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.host import Host
 from podium_actors.ui.screen import LayerKind, Screen
 from podium_actors.ui.select.selector import Selector
@@ -54,6 +54,7 @@ async def observed(
     await _take_toast(operator)  # an old one is not this action's
     began = now()
     report = await act()
+    operator = operator.until(max(operator.deadline, Deadline.after(wish.watching_s)))
     before = report.before or before
     # Numbered before the next read replaces it.
     earlier = await snapshot_of(operator.device, before) if before and wish.snapshot else None
@@ -156,15 +157,23 @@ async def _describe(
     if before and same_screen:
         changed = text_form.changes(before, snapshot)
         if not changed:
-            moved = _places(before.outline.screen) != _places(after)
-            report.change = "moved" if moved else "none"
-            report.snapshot = "The same lines, elsewhere." if moved else "No change was seen."
+            report.change, report.snapshot = _without_a_line(before, snapshot)
             return
         if len(changed) < max(len(whole), 4):
             report.snapshot = _fitted(changed)
             return
     name = after.name or await screen_name(observer)
     report.snapshot = _fitted([text_form.header(snapshot, name), *whole])
+
+
+def _without_a_line(before: Snapshot, after: Snapshot) -> tuple[Change, str]:
+    if any(
+        item.element.rect != before.items[ref].element.rect for ref, item in after.items.items()
+    ):
+        return "moved", "The same lines, elsewhere."
+    if _content(before.outline.screen) != _content(after.outline.screen):
+        return "changed", "Something changed that has no line. A screenshot would show it."
+    return "none", "No change was seen."
 
 
 def _fitted(lines: list[str]) -> str:

@@ -90,8 +90,6 @@ def _require_plain_sight(screen: Screen, selector: Selector) -> None:
             f"{unknown}: {describe_dialog(screen, dialog)} hides the app.",
             "Answer the dialog first: tap one of its buttons.",
         )
-    if all(screen.is_chrome(element) for element in screen.elements):
-        raise NotYetError(Code.UNREADABLE, f"{unknown}: no app's window is shown.", "Try again.")
     for view in screen.elements:
         blind = view.type.endswith("WebView") and not any(e.texts for e in screen.descendants(view))
         if blind and not isinstance(visible_parts(screen, view), Obstacle):

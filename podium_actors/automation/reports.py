@@ -8,6 +8,8 @@ from podium_actors.models import Output
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Screen
 
+Change = Literal["none", "moved", "changed", "new-screen", "unreadable"]
+
 
 class Spot(Output):
     x: int
@@ -37,7 +39,7 @@ class Acted(Report):
     """Of an action. All but `before` are filled in only when the caller asks what it did."""
 
     before: InstanceOf[Screen] | None = Field(None, exclude=True, repr=False)  # if it read first
-    change: Literal["none", "moved", "changed", "new-screen", "unreadable"] | None = None
+    change: Change | None = None
     snapshot: str | None = None
     toast: str | None = None
     crash: str | None = None

@@ -26,7 +26,7 @@ LONG_PRESS_MS = 1000
 READ_GRACE_S = 12.0
 _TARGET_FORMS = "Label, id:X, kind:X; or A @beside|below|above|inside|containing B"
 _TOUCH_GRACE_S = 1.0
-_WATCHING_GRACE_S = 3.0
+_TYPING_RATE = 100  # characters a second, as key events
 
 
 def _in_step_with(default_s: float, usual_s: float) -> float:
@@ -75,6 +75,10 @@ class Timed(Input):
     def time_limit_s(self, default_s: float) -> float:
         return default_s
 
+    def overtime_s(self, default_s: float) -> float:  # noqa: ARG002 - for subclasses
+        """What it may add once the device has answered: later steps, typing, watching."""
+        return 0.0
+
 
 class Action(Timed):
     timeout_ms: int | None = None
@@ -106,10 +110,14 @@ class Watched(Action):
         """Whether its report brings the screen as it was before."""
         return False
 
-    def time_limit_s(self, default_s: float) -> float:
-        watching = self.chosen_timeout_s and (self.snapshot or self.expect)
-        extra = _WATCHING_GRACE_S + (self.patience_s if self.expect else 0) if watching else 0
-        return super().time_limit_s(default_s) + extra
+    @property
+    def watching_s(self) -> float:
+        if not (self.snapshot or self.expect):
+            return 0.0
+        return READ_GRACE_S + (self.patience_s if self.expect else 0)
+
+    def overtime_s(self, default_s: float) -> float:  # noqa: ARG002 - it has its own
+        return self.watching_s
 
 
 class Aimed(Watched):
@@ -181,6 +189,13 @@ class Entry(Aimed):
     clear: bool = False
     submit: bool = False
     read_back: bool = True
+
+    @property
+    def typing_s(self) -> float:
+        return READ_GRACE_S + len(self.text) / _TYPING_RATE
+
+    def overtime_s(self, default_s: float) -> float:
+        return super().overtime_s(default_s) + self.typing_s
 
     @property
     def reads_first(self) -> bool:

@@ -14,12 +14,13 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.ui.fields import counterpart, inputs, shows_typed
 from podium_actors.ui.screen import Element, LayerKind, Role, Screen
 from podium_actors.ui.select.selector import Selector
-from podium_actors.ui.text import quoted
+from podium_actors.ui.text import quoted, without_emoji
 
 HIDDEN = "***"
 _FOCUS_WAIT_S = 2.0
 _READ_BACK_S = 2.0
 _TIDY_UP_S = 1.0
+_PRESSED_BY_A_TAP = (Role.BUTTON, Role.CHECKBOX, Role.SWITCH, Role.RADIO, Role.LINK)
 _PICK_A_FIELD = "Tap the field first, or name it in this call."
 
 Focus = tuple[Screen, Element | None]
@@ -27,15 +28,17 @@ Focus = tuple[Screen, Element | None]
 
 async def enter_text(operator: Operator, step: Entry, selector: Selector | None = None) -> Typed:
     """Into the field that `selector` or the step names, else into the focused one."""
-    selector = selector or step.selector
-    aimed = (
-        await reach(operator, selector, step.patience_s, scroll=step.scroll) if selector else None
-    )
+    sought = selector or step.selector
+    aimed = await reach(operator, sought, step.patience_s, scroll=step.scroll) if sought else None
+    if aimed and not selector:
+        _refuse_a_button(aimed)
     before, field = await _focus(operator, step, aimed)
     if step.clear and field is None:
         raise PodiumError(
             Code.NOT_ACTIONABLE, "It is not known which field to clear.", _PICK_A_FIELD
         )
+    # The caller's time was for finding the field. Typing that is cut short is worse than late.
+    operator = operator.until(max(operator.deadline, Deadline.after(step.typing_s)))
     typing, filled = operator.driver.typing, None
     try:
         served = await operator.write(
@@ -51,16 +54,26 @@ async def enter_text(operator: Operator, step: Entry, selector: Selector | None 
         await _submit(operator)
     shown = filled or field
     secret = shown.secure if shown else any(e.secure for e in before.elements)
-    value = filled.value if filled and not secret and filled.value != step.text else None
+    as_typed = filled is None or secret or filled.value in (step.text, without_emoji(step.text))
     return Typed(
         backend=served.backend,
         text=HIDDEN if secret else step.text,
         submit=step.submit,
-        # A text that equals the hint looks just like an empty field.
-        verified=filled is not None and (bool(filled.value) or not step.text),
-        value=value[:200] if value else None,
+        # A hint can pass for a value, and a text that equals the hint for an empty field.
+        verified=filled is not None and bool(filled.value) == bool(step.text),
+        value=filled.value[:200] if filled and step.text and not as_typed else None,
         before=aimed.screen if aimed else before,
     )
+
+
+def _refuse_a_button(aimed: Aim) -> None:
+    holds_a_field = any(e.role is Role.INPUT for e in aimed.screen.descendants(aimed.element))
+    if aimed.element.role in _PRESSED_BY_A_TAP and not holds_a_field:
+        raise PodiumError(
+            Code.NOT_ACTIONABLE,
+            f"The target is a {aimed.element.role}, not a text field, so it was not touched.",
+            "Name the field. If this opens one, tap it with tap_on first.",
+        )
 
 
 async def _focus(operator: Operator, step: Entry, target: Aim | None) -> Focus:
@@ -77,7 +90,7 @@ async def _focus(operator: Operator, step: Entry, target: Aim | None) -> Focus:
             if wanted and (wanted is focused or not screen.knows_focus):
                 return screen, wanted
             raise NotYetError(
-                Code.NOT_ACTIONABLE,
+                Code.ASSERTION_FAILED,
                 "The field was tapped but did not take the focus, so nothing was typed.",
                 "See what the tap did with inspect_screen.",
             )
@@ -85,6 +98,9 @@ async def _focus(operator: Operator, step: Entry, target: Aim | None) -> Focus:
             return screen, focused
         if screen.top(LayerKind.KEYBOARD) or not screen.knows_focus or not step.read_back:
             return screen, None
+        if target:
+            message = "The target was tapped, but no field took the focus, so nothing was typed."
+            raise NotYetError(Code.ASSERTION_FAILED, message, _PICK_A_FIELD)
         raise NotYetError(
             Code.NOT_ACTIONABLE, "No text field has the focus, so nothing was typed.", _PICK_A_FIELD
         )
@@ -96,6 +112,7 @@ async def _read_back(
     operator: Operator, step: Entry, focus: Focus, *, named: bool
 ) -> Element | None:
     before, field = focus
+    spellings = [step.text, without_emoji(step.text)] if before.loses_emoji else [step.text]
 
     def judge(after: Screen) -> Element:
         expected = counterpart(field, before, after) if field else None
@@ -103,8 +120,9 @@ async def _read_back(
         others = [] if named and field else [after.focused_input] if field else inputs(after)
         for candidate in filter(None, [expected, *others]):
             earlier = counterpart(candidate, after, before)
-            was = earlier.value if earlier and not (step.clear and candidate is expected) else ""
-            if shows_typed(candidate, was, step.text) and (step.text or candidate is expected):
+            replaced = step.clear and candidate is expected
+            typed = any(shows_typed(candidate, earlier, s, replaced=replaced) for s in spellings)
+            if typed and (step.text or candidate is expected):
                 return candidate
         if expected is None:
             raise NotYetError(

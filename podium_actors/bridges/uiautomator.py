@@ -30,6 +30,7 @@ _LAUNCH = f"CLASSPATH={REMOTE_JAR} app_process / com.wetest.uia2.Main -p {PORT}"
 # written into one that is closing.
 _KEEPALIVE_S = 3.5
 _NEEDS_RESTART = ("UiAutomation not connected", "DeadObjectException", "DeadSystemRuntimeException")
+_MASK_BITS = {"className": 0x10, "focused": 0x20000, "resourceId": 0x200000, "instance": 0x1000000}
 _NOT_RUN = (-32600, -32601, -32602)
 
 
@@ -51,6 +52,14 @@ class _Answer(msgspec.Struct):
 
 
 _decode_answer = msgspec.json.Decoder(_Answer).decode
+
+
+def focused_selector(class_name: str, resource_id: str) -> dict[str, object]:
+    """Naming an instance sends `setText` down the server's route that does not tap first."""
+    criteria = {"className": class_name, "focused": True, "instance": 0}
+    criteria |= {"resourceId": resource_id} if resource_id else {}
+    mask = sum(_MASK_BITS[name] for name in criteria)
+    return {"mask": mask, "childOrSibling": [], "childOrSiblingSelector": [], **criteria}
 
 
 def jar_path() -> Path | None:
@@ -189,7 +198,7 @@ class UiAutomatorLink(Link):
         if any(sign in detail for sign in _NEEDS_RESTART):
             return self._give_up(self._lost("lost its hold on the screen"))
         said = f"{self._peer} failed at {rpc.method}: {excerpt(failure.message or '', 120)}."
-        if failure.code in _NOT_RUN or "SecurityException" in detail:
+        if failure.code in _NOT_RUN or "SecurityException" in detail or "ObjectNotFound" in detail:
             return UndeliveredError(
                 Code.COMMAND_FAILED,
                 said,

@@ -18,6 +18,8 @@ from podium_actors.runtime.file_lock import FileLock
 from podium_actors.runtime.mailbox import Message, R, Reply
 
 MAX_WAITING = 256
+# A touch can stall for 10 s and still land. The next turn waits this long past its deadline.
+SETTLE_LIMIT_S = 15.0
 _LOCK_POLL_S = 0.02
 _SHARE_WINDOW_S = 1.0  # an older read may be stuck, and is not worth joining
 
@@ -156,8 +158,8 @@ class DeviceActor(Actor):
             raise turn_lost(self._device)
 
         async def deliver() -> None:
-            with suppress(TimeoutError):  # the asker's own timer tells it
-                async with asyncio.timeout_at(write.deadline.at):
+            with suppress(TimeoutError):  # the asker has long had its answer
+                async with asyncio.timeout_at(write.deadline.plus(SETTLE_LIMIT_S).at):
                     await answer(reply, write.work)
 
         def asker_left(_: object) -> None:

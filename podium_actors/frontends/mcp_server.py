@@ -12,7 +12,7 @@ from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from podium_actors.tools.catalogue import INSTRUCTIONS
+from podium_actors.tools.catalogue import instructions
 from podium_actors.tools.context import Services
 from podium_actors.tools.dispatch import Answer, Call, dispatch
 from podium_actors.version import __version__
@@ -46,7 +46,7 @@ def build_server(services: Services) -> Server[Any]:
     server: Server[Any] = Server(
         "podium-actors",
         version=__version__,
-        instructions=INSTRUCTIONS,
+        instructions=instructions(services.tools),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )

@@ -219,6 +219,6 @@ class Handle:
         return PodiumError(
             Code.TIMEOUT,
             f"{self.path} did not answer in time.",
-            "Check that the device responds, then try again. server_cleanup with action restart "
-            "resets its links.",
+            "Check that the device responds, then try again, with a larger timeoutMs if it is "
+            "merely slow. server_cleanup with action restart resets its links.",
         )

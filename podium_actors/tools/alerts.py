@@ -1,17 +1,19 @@
 """Getting dialogs and banners out of the way, and podium's tap that checks its own effect."""
 
+from contextlib import suppress
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from podium_actors.automation.aiming import on_screen
 from podium_actors.automation.alerts import Alert, alert_on, answer_alert, clear_banners
-from podium_actors.automation.effects import EFFECT_WAIT_S, await_change, readable
+from podium_actors.automation.effects import EFFECT_WAIT_S, await_change
 from podium_actors.automation.gestures import tap_at
 from podium_actors.automation.reports import Acted, Spot
 from podium_actors.automation.steps import Pattern, Watched
 from podium_actors.devices.device import Operator
 from podium_actors.errors import PodiumError
+from podium_actors.runtime.deadline import Deadline
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 
@@ -113,7 +115,9 @@ async def tap_with_fallback(args: TapWithFallback, ctx: Context) -> CheckedTap:
     With maxRetries it taps up to that often, each offsetStep higher, which can submit twice.
     """
     async with ctx.operate(args.udid) as operator:
-        before = await readable(operator)
+        before = None
+        with suppress(PodiumError):  # this tool is for screens whose tree is slow or missing
+            before = await operator.until(Deadline.after(ctx.deadline.remaining / 4)).screen()
         point, attempts, changed = await on_screen(operator, args.x, args.y), 0, None
         while True:
             backend = await tap_at(operator, point)

@@ -28,9 +28,7 @@ class Effect(Enum):
 
 
 class Arguments(Timed):
-    def later_steps_s(self, default_s: float) -> float:  # noqa: ARG002 - for subclasses
-        """The time beyond `time_limit_s`, where later steps have deadlines of their own."""
-        return 0.0
+    pass
 
 
 class OnDevice(Arguments):

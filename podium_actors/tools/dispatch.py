@@ -90,5 +90,5 @@ async def _run(tool: Tool, call: Call, services: Services) -> Result:
                 "Report it with the server's stderr. Look at the device before you repeat it.",
             ) from error
 
-    backstop = deadline.plus(arguments.later_steps_s(default_s) + _BACKSTOP_S)
+    backstop = deadline.plus(arguments.overtime_s(default_s) + _BACKSTOP_S)
     return await services.calls.ask(Run(info, work), backstop)

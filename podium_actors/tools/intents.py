@@ -14,6 +14,9 @@ from podium_actors.automation.intent.tiers import (
     estimate_tokens,
     tier_among,
 )
+from podium_actors.automation.reports import Acted
+from podium_actors.automation.steps import READ_GRACE_S, Watched
+from podium_actors.devices.device import Operator
 from podium_actors.errors import invalid
 from podium_actors.tools.batches import MAX_STEPS
 from podium_actors.tools.context import Context
@@ -37,16 +40,18 @@ class RunIntent(OnDevice):
     params: dict[str, Value | None] | None = None
     submit: bool = True
     verify: list[FinalAssertion] | None = None
+    snapshot: bool = Field(default=False, description="Return what changed in all")
     stop_on_error: bool = True
     model: str | None = None
 
     def time_limit_s(self, default_s: float) -> float:
         return (self.steps[0] if self.steps else FormStep).time_limit_s(default_s)
 
-    def later_steps_s(self, default_s: float) -> float:
+    def overtime_s(self, default_s: float) -> float:
         later = [*(self.steps or [])[1:], *(self.verify or [])]
         fills_s = len(self.params or ()) * FormStep.time_limit_s(default_s)
-        return fills_s + sum(step.time_limit_s(default_s) for step in later)
+        watching_s = self.snapshot * READ_GRACE_S
+        return fills_s + sum(step.time_limit_s(default_s) for step in later) + watching_s
 
     def intent(self) -> Intent:
         if self.steps and self.form is None and self.params is None:
@@ -60,7 +65,7 @@ class RunIntent(OnDevice):
         return Intent.of_form(self.form, given, submit=self.submit)
 
 
-class IntentResult(Done):
+class IntentResult(Acted, Done):
     mode: Mode
     goal: str | None
     total: int
@@ -82,13 +87,23 @@ async def run_intent(args: RunIntent, ctx: Context) -> IntentResult:
     Or runs steps whose target is a semanticId, selector or label.
     """
     intent = args.intent()
+    result = await ctx.act(
+        args.udid,
+        Watched(snapshot=args.snapshot),
+        lambda operator: _run(intent, args, operator, ctx),
+    )
+    shown = intent.secrets.masked({"snapshot": result.snapshot, "toast": result.toast})
+    result.snapshot, result.toast = shown["snapshot"], shown["toast"]
+    return result
+
+
+async def _run(intent: Intent, args: RunIntent, operator: Operator, ctx: Context) -> IntentResult:
     pace = ctx.pace(stop_on_error=args.stop_on_error)
-    async with ctx.operate(args.udid) as operator:
-        results = await intent.run(operator, pace)
-        failed_at = next((result["i"] for result in results if not result["ok"]), None)
-        total = len(intent.steps)
-        finished = failed_at is None or (not args.stop_on_error and len(results) == total)
-        assertions = await intent.check(operator, args.verify or [], pace) if finished else []
+    results = await intent.run(operator, pace)
+    failed_at = next((result["i"] for result in results if not result["ok"]), None)
+    total = len(intent.steps)
+    finished = failed_at is None or (not args.stop_on_error and len(results) == total)
+    assertions = await intent.check(operator, args.verify or [], pace) if finished else []
     ok = failed_at is None and all(assertion["pass"] for assertion in assertions)
     mode: Mode = "free-form" if args.steps else "schema-driven"
     tier = tier_among((args.model, ctx.host.settings.model), total)

@@ -19,8 +19,19 @@ def counterpart(field: Element, its_screen: Screen, other: Screen) -> Element | 
     return next(in_place, None) or next(by_name, None) or (kin[0] if len(kin) == 1 else None)
 
 
-def shows_typed(field: Element, before: str, text: str) -> bool:
-    """Whether `field` holds `text` more than it did, wherever the caret or a selection was."""
+def shows_typed(field: Element, earlier: Element | None, text: str, *, replaced: bool) -> bool:
+    """Whether `field` now holds `text`, alone if `replaced`, else wherever the caret was."""
+    before = earlier.value if earlier else ""
+    if field.maybe_hint and not text:
+        return not before.startswith(field.value)  # what is left of the value is no hint
+    if field.maybe_hint and field.secure and field.value == before:
+        return False  # still its hint, which may be just as long as the password
+    if replaced or (earlier and earlier.maybe_hint and _holds(field, "", text)):
+        return _holds(field, "", text)
+    return _holds(field, before, text)
+
+
+def _holds(field: Element, before: str, text: str) -> bool:
     after = field.value
     if field.secure:
         # Only the length can be read, and systems count it in characters or in UTF-16 units.
@@ -31,9 +42,8 @@ def shows_typed(field: Element, before: str, text: str) -> bool:
     inserted = any(
         after[:at] + after[at + len(text) :] == before for at in _occurrences(after, text)
     )
-    # The old value may have been selected, or have been a hint that passed for a value.
-    replaced = after != before and (after == text or _only_formatted(after, text))
-    return inserted or replaced or _only_formatted(after, before + text)
+    selected = after != before and (after == text or _only_formatted(after, text))
+    return inserted or selected or _only_formatted(after, before + text)
 
 
 def _occurrences(haystack: str, needle: str) -> list[int]:

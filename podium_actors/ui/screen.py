@@ -46,6 +46,7 @@ class Element(msgspec.Struct, kw_only=True, gc=False, eq=False):
     focused: bool = False
     selected: bool = False
     secure: bool = False
+    maybe_hint: bool = False  # the backend does not tell an empty field's hint from a value
     hidden: bool = False  # the platform says that it is not shown
     checked: bool | None = None
     drawing_order: int = 0  # among its siblings; 0 where the platform does not say
@@ -100,6 +101,7 @@ class Screen(msgspec.Struct, frozen=True, kw_only=True):
     bounds: Rect
     backend: str = ""
     name: str = ""  # what the app calls this screen, where the tree tells
+    loses_emoji: bool = False  # the backend writes two full stops for each
     knows_focus: bool = True  # some backends do not say which field takes the keys
 
     def ancestors(self, element: Element) -> Iterator[Element]:

@@ -13,7 +13,10 @@ _INVISIBLE = re.compile(
 # Icon fonts use private characters, which React Native joins to a label with a comma.
 _ICONS = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]+(?:,(?= |$))?")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LIKE_A_REF = re.compile(r"(\[\s*\d+\s*)\]")
+_BEYOND_16_BITS = re.compile("[\U00010000-\U0010ffff]")
+_LIKE_A_REF = re.compile(
+    r"(\[(?=[^\]]{0,20}\d)(?:[\d\s]|[^\w -~]){1,24})\]"
+)  # unseen characters too
 
 
 def tidy(text: str) -> str:
@@ -33,6 +36,11 @@ def fold(text: str) -> str:
 @lru_cache(maxsize=4096)
 def _fold_short(text: str) -> str:
     return tidy(text).casefold()
+
+
+def without_emoji(text: str) -> str:
+    """As a backend that `loses_emoji` shows it."""
+    return _BEYOND_16_BITS.sub("..", text)
 
 
 def mentions(texts: Iterable[str], part: str) -> bool:

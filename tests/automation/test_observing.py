@@ -180,3 +180,21 @@ async def test_a_ref_does_not_outlive_a_reconnection_by_naming_something_new(and
     android.device.show("form")
     await read(android)
     assert (await android.error("tap_on", ref=count))["code"] == "STALE_REF"
+
+
+async def test_a_batch_and_an_intent_tell_what_changed_in_all(android):
+    steps = [{"action": "tapText", "text": "Count"}] * 2
+    assert (await android.ok("run_steps", steps=steps, snapshot=True))["snapshot"].endswith(
+        ": Taps: 2"
+    )
+    opened = await android.ok(
+        "run_intent", steps=[{"action": "tap", "target": "Form"}], snapshot=True
+    )
+    assert (opened["change"], "button: Submit" in opened["snapshot"]) == ("new-screen", True)
+
+
+async def test_an_intents_assertion_never_passes_on_a_guess(android):
+    result, _ = await android.call(
+        "run_intent", steps=[{"action": "assertVisible", "target": "tab", "timeoutMs": 0}]
+    )
+    assert not result["ok"]

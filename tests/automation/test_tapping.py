@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from podium_actors.sandbox import Delays
+from podium_actors.ui import extent
 
 
 @pytest.fixture(params=["android", "stock"])
@@ -188,3 +189,19 @@ async def test_a_sleeping_screen_is_no_proof_of_absence(either):
 async def test_a_css_selector_cannot_pass_on_a_native_screen(android):
     for tool in ("assert_visible", "assert_not_visible", "wait_for_element"):
         assert (await android.error(tool, selector="#a"))["code"] == "UNVERIFIABLE"
+
+
+async def test_the_next_turn_waits_for_a_touch_that_outlived_its_deadline(android):
+    await android.ok("inspect_screen")
+    android.device.delays = Delays(touch=3)
+    assert (await android.error("tap_on", text="Count", timeoutMs=1))["code"] == "OUTCOME_UNKNOWN"
+    android.device.delays = Delays()
+    await android.ok("tap_on", text="Toast")
+    assert android.hits == ["count", "toast"]
+
+
+async def test_a_point_is_checked_against_the_screen_as_it_is_turned_now(android, monkeypatch):
+    monkeypatch.setattr(extent, "_TRUSTED_S", 0)
+    await android.ok("inspect_screen")
+    android.device.rotate(1)
+    assert "2400x1080" in (await android.error("tap_on", x=200, y=2000))["message"]

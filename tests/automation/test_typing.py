@@ -7,12 +7,34 @@ SHELL_TEXTS = ['it\'s $5 (a&b); "x"', "50%sale", "%%s %s%", "`reboot` $(reboot) 
 
 
 @pytest.mark.parametrize("text", SCRIPTS)
-async def test_f9_any_script_arrives_and_the_clipboard_is_given_back(android, text):
+async def test_f9_any_script_arrives_and_the_clipboard_is_only_borrowed_to_add_more(android, text):
     android.device.clipboard = "the user's own"
-    typed = await android.ok("input_text", id="search", text=text)
-    assert (typed["text"], typed["verified"]) == (text, True)
-    assert android.device.app.fields["search"] == text
-    assert android.device.clipboard == "the user's own"
+    for times, route in ((1, "set_text"), (2, "paste")):
+        typed = await android.ok("input_text", id="search", text=text)
+        assert (typed["text"], typed["verified"]) == (text, True)
+        assert android.device.app.fields["search"] == text * times
+        assert android.device.journal.typed[-1].route == route
+    assert (android.device.clipboard, android.hits) == ("the user's own", ["search"])
+    await android.ok("assert_text", text=text * 2)
+    await android.error("assert_not_visible", text=text * 2, timeoutMs=0)
+
+
+async def test_a_hint_is_not_taken_for_a_value_where_the_dump_does_not_tell(serve, sandbox):
+    phone = (await serve(PODIUM_DISABLE_UI_SERVER="1")).on(sandbox.add_android(api=34))
+    phone.device.faults.drop_every = 1
+    await phone.error(
+        "input_text", id="password", text="hunter22", clear=True
+    )  # as long as its hint
+    phone.device.faults.drop_every = 0
+    await phone.ok("input_text", id="password", text="hunter22")
+    await phone.ok("input_text", id="email", text="a@b.c")
+    assert not (await phone.ok("input_text", text="", clear=True))["verified"]
+    assert phone.device.app.fields == {"email": "", "password": "hunter22"}
+
+
+async def test_a_button_is_not_pressed_in_place_of_a_field(android):
+    error = await android.error("input_text", target="Count", text="abc")
+    assert (error["code"], android.hits) == ("NOT_ACTIONABLE", [])
 
 
 @pytest.mark.parametrize("text", SCRIPTS)
@@ -26,7 +48,7 @@ async def test_f9_the_stock_path_refuses_before_typing_or_clearing(stock, text):
 
 
 async def test_without_a_clipboard_ascii_still_arrives_and_the_rest_is_refused(android):
-    android.device.faults.broken_clipboard = True
+    android.device.faults.broken_clipboard = android.device.faults.refuse_set_text = True
     assert (await android.ok("input_text", id="search", text="abc"))["backend"] == "adb"
     assert (await android.error("input_text", text="é"))["code"] == "UNSUPPORTED"
     assert android.device.app.fields["search"] == "abc"
@@ -70,7 +92,8 @@ async def test_f11_a_url_and_a_package_name_stay_data(android):
 @pytest.mark.parametrize(("fault", "value"), [("drop_every", 3), ("ignore_paste", True)])
 async def test_lost_characters_are_never_a_success_and_nothing_is_submitted(android, fault, value):
     setattr(android.device.faults, fault, value)
-    error = await android.error("input_text", id="search", text="abcdef", submit=True)
+    android.device.faults.refuse_set_text = fault == "ignore_paste"
+    error = await android.error("input_text", id="search", text="abcdéf", submit=True)
     assert error["code"] == "ASSERTION_FAILED"
     assert "ENTER" not in [key.name.upper() for key in android.device.journal.keys]
 

@@ -8,7 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
-from podium_actors.devices.actor import DeviceActor, turn_lost
+from podium_actors.devices.actor import SETTLE_LIMIT_S, DeviceActor, turn_lost
 from podium_actors.devices.capabilities import Backends
 from podium_actors.devices.device import Device, Observer
 from podium_actors.devices.sources import DeviceInfo
@@ -136,7 +136,7 @@ class Turns(RuleBasedStateMachine):
 
     def teardown(self):
         try:
-            self.loop.advance(6)
+            self.loop.advance(6 + SETTLE_LIMIT_S)
             for task in (*self.calls, *self.others):
                 assert task.cancelled() or task.result() is None
             last = len(self.calls)

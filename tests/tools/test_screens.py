@@ -94,3 +94,8 @@ async def test_installs_and_links_that_fail_say_why(android, tmp_path):
     ):
         assert words in (await android.error("app_install", path=str(tmp_path / name)))["message"]
     assert "unable to resolve" in (await android.error("open_url", url="nobody://x"))["message"]
+
+
+async def test_a_locked_second_profile_does_not_hide_the_apps(android):
+    android.device.faults.second_user = True
+    assert (await android.ok("app_state", bundleId="dev.podium.demo"))["installed"]

@@ -55,7 +55,8 @@ async def pursue(operator: Operator, step: IntentStep, secrets: Secrets, notes: 
 
 
 async def _sight(operator: Operator, step: Sighting, notes: Notes) -> None:
-    selector = Selector.of(step.target, loose=True)
+    # No guessing here: "success" must not pass on the id payment_success_or_error.
+    selector = Selector.of(step.target)
     wait = await_absent if isinstance(step, AssertNotVisibleIntent) else await_visible
     screen = await wait(operator, selector, step.timeout_ms / 1000)
     notes.update(confidence=1.0, backend=screen.backend, verified=True, via=via(screen))

@@ -42,6 +42,9 @@ def tier_among(models: Iterable[str | None], steps: int) -> Tier:
 
 def detect_tier(model: str | None = None, steps: int = 0) -> Tier:
     """From the model's name, then `PODIUM_MODEL`; else opus for over 10 steps, else sonnet."""
+    _check("sonnet", steps)
+    if not isinstance(model, str | None):
+        raise invalid(f"{model!r} is not a model's name.", "Pass a string, or None.")
     return tier_among((model, os.environ.get("PODIUM_MODEL")), steps)
 
 
@@ -69,5 +72,5 @@ def recommend_mode(tier: Tier, steps: int = 0) -> Mode:
 def _check(tier: Tier, steps: int) -> None:
     if tier not in get_args(Tier):
         raise invalid(f"{tier!r} is not a tier.", "Get one from a model's name with detect_tier.")
-    if steps < 0:
-        raise invalid(f"A plan cannot have {steps} steps.", "Pass 0 or more.")
+    if not isinstance(steps, int) or steps < 0:
+        raise invalid(f"A plan cannot have {steps!r} steps.", "Pass a whole number from 0.")

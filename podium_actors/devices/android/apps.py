@@ -45,10 +45,7 @@ class PackageManager(ShellBackend):
 
     async def launch(self, bundle_id: str) -> str:
         """By its activity where possible: `monkey` also switches auto-rotation on."""
-        resolve = ["cmd", "package", "resolve-activity", "--brief", "-c", _LAUNCHER]
-        resolved = await self._adb.shell(*resolve, _checked(bundle_id))
-        activity = resolved.stdout.strip().rpartition("\n")[2].strip()
-        if activity.startswith(f"{bundle_id}/"):
+        if activity := await self._launcher_activity(_checked(bundle_id)):
             intent = ["-a", _MAIN, "-c", _LAUNCHER, "-n", activity]
             return await self._start(f"launch {bundle_id}", intent, "Install the app again.")
         await self._require(bundle_id)
@@ -84,6 +81,15 @@ class PackageManager(ShellBackend):
         installed = await self._installed(bundle_id)
         return AppState(installed, installed and await self._running(bundle_id))
 
+    async def _launcher_activity(self, bundle_id: str) -> str | None:
+        """A debug build may have a second one, and then resolving gives the system's chooser."""
+        for question in (["resolve-activity"], ["query-activities", "-a", _MAIN]):
+            asked = ["cmd", "package", question[0], "--brief", *question[1:], "-c", _LAUNCHER]
+            for word in (await self._adb.shell(*asked, bundle_id)).stdout.split():
+                if word.startswith(f"{bundle_id}/") and "leakcanary" not in word.lower():
+                    return word
+        return None
+
     async def _start(self, what: str, intent: list[str], remedy: str) -> str:
         done = await self._adb.shell("am", "start", "-W", *intent)
         if (error := start_error(f"{done.stdout}\n{done.stderr}")) or done.status:
@@ -93,6 +99,8 @@ class PackageManager(ShellBackend):
     async def _packages(self, which: str) -> list[str]:
         """A listing that failed is an error, never "not installed"."""
         done = await self._adb.shell("pm", "list", "packages", which)
+        if "SecurityException" in done.output:  # a secure folder or a work profile is locked
+            done = await self._adb.shell("pm", "list", "packages", "--user", "0", which)
         packages = parse_packages(done.stdout)
         if not packages and done.output:
             raise self._failed("list its apps", done.output, "Wait until it has finished booting.")

@@ -5,8 +5,8 @@ from typing import Any
 
 from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.bridges.resident import Ping
-from podium_actors.bridges.uiautomator import START_LIMIT_S, Rpc, UiAutomatorLink
-from podium_actors.devices.android.shell import KEY_CODES, system_report
+from podium_actors.bridges.uiautomator import START_LIMIT_S, Rpc, UiAutomatorLink, focused_selector
+from podium_actors.devices.android.shell import KEY_CODES, system_report, typable
 from podium_actors.devices.capabilities import Key
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.errors import (
@@ -27,7 +27,7 @@ from podium_actors.ui.trees.android_windows import has_unexplained_window
 MAX_DEPTH = 200  # the server drops deeper nodes without a word; its default is 50
 _RPC_LIMIT_S = 20.0
 _REFUSAL_MEMORY_S = 60.0
-_EMPTY_DUMP_PAUSES_S = (0.1, 0.2, 0.4)
+_BETWEEN_WINDOWS_S = (0.1, 0.2, 0.4)
 _SWIPE_STEP_MS = 5
 _DOUBLE_TAP_GAP_S = 0.05  # Android wants between 40 and 300 ms
 
@@ -40,7 +40,8 @@ class ResidentUi:
         self._switched_off = settings.disable_ui_server
         policy = Policy(idle_s=settings.idle_ms / 1000, decline_s=_REFUSAL_MEMORY_S)
         self.link = parent.child(self.name, lambda: UiAutomatorLink(adb), policy)
-        self._parser = ScreenParser(adb.serial, DumpReader(self.name).read)
+        self._parser = ScreenParser(adb.serial, DumpReader(self.name, loses_emoji=True).read)
+        self._focused: Element | None = None  # at the latest read
         self._borrowed_clipboard: str | None = None
 
     async def ready(self) -> None:
@@ -54,16 +55,14 @@ class ResidentUi:
             await self.link.ask(Ping(), Deadline.after(START_LIMIT_S + 5))
 
     async def read_screen(self) -> Screen:
-        xml = await self._dump()
-        for pause in _EMPTY_DUMP_PAUSES_S:
-            if "<node" in xml:
-                break
-            await asyncio.sleep(pause)  # between two windows
-            xml = await self._dump()
-        screen = await self._parser.parse(xml)
-        if has_unexplained_window(screen):
-            return await self._parser.parse(xml, await system_report(self._adb))
-        return screen
+        for pause in _BETWEEN_WINDOWS_S:
+            try:
+                return await self._read_once()
+            except PodiumError as error:
+                if error.code is not Code.UNREADABLE:
+                    raise
+            await asyncio.sleep(pause)
+        return await self._read_once()
 
     async def take_toast(self) -> str | None:
         if toast := await self._call("getLastToast"):
@@ -89,14 +88,19 @@ class ResidentUi:
         await self._inject("pressKeyCode", KEY_CODES[key])
 
     async def type_text(self, text: str, replacing: Element | None) -> None:
-        """Pastes, which works in any script and needs no keyboard of ours on the device."""
-        if text:
-            await self._load_clipboard(text)
+        """The clipboard comes last: Android shows what is copied, and other apps may read it."""
+        field = replacing or self._focused
+        if field and (replacing or not field.value) and await self._set_text(field, text):
+            return
+        if typable(text):
+            raise UndeliveredError(
+                Code.UNSUPPORTED, "The field's text cannot be set as a whole.", "Try again."
+            )
+        await self._load_clipboard(text)
         if replacing:
             await self._call("clearInputText")
-        if text:
-            with partly_delivered():
-                await self._call("pasteClipboard")
+        with partly_delivered():
+            await self._call("pasteClipboard")
 
     async def finish_typing(self) -> None:
         before, self._borrowed_clipboard = self._borrowed_clipboard, None
@@ -119,8 +123,24 @@ class ResidentUi:
                 "Allow the shell to use the clipboard in the device's privacy settings.",
             )
 
-    async def _dump(self) -> str:
-        return await self._call("dumpWindowHierarchy", False, MAX_DEPTH) or ""  # noqa: FBT003 - positional on the wire
+    async def _read_once(self) -> Screen:
+        xml = await self._call("dumpWindowHierarchy", False, MAX_DEPTH) or ""  # noqa: FBT003 - positional on the wire
+        screen = await self._parser.parse(xml)
+        if has_unexplained_window(screen):
+            screen = await self._parser.parse(xml, await system_report(self._adb))
+        self._focused = screen.focused_input
+        return screen
+
+    async def _set_text(self, field: Element, text: str) -> bool:
+        try:
+            return (
+                await self._call("setText", focused_selector(field.type, field.identifier), text)
+                is True
+            )
+        except UndeliveredError as error:
+            if error.code is Code.LINK_LOST:
+                raise
+            return False
 
     async def _inject(self, method: str, *params: int) -> None:
         if await self._call(method, *params) is not True:

@@ -22,6 +22,11 @@ KEY_CODES: dict[Key, int] = {
 }
 
 
+def typable(text: str) -> bool:
+    """Whether Android's `input` has keys for it."""
+    return bool(re.fullmatch(r"[ -~\n\t]*", text))
+
+
 class ShellBackend:
     name = "adb"
 

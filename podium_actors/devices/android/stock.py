@@ -10,6 +10,7 @@ from podium_actors.devices.android.shell import (
     ShellBackend,
     keyboard_shown,
     system_report,
+    typable,
 )
 from podium_actors.devices.capabilities import Key
 from podium_actors.devices.parsing import ScreenParser
@@ -25,7 +26,6 @@ _DUMP_TRIES = 3
 _DUMP_PAUSE_S = 0.3
 _MOVE_END, _FORWARD_DELETE = 123, 112
 _CHUNK = 400  # an old adbd takes 4 KiB a command
-_TYPABLE = re.compile(r"[ -~\n\t]*")
 _CONTROL_KEYS: dict[str, Key] = {"\n": "enter", "\t": "tab"}
 
 
@@ -78,7 +78,7 @@ class StockUi(ShellBackend):
                 )
 
     async def type_text(self, text: str, replacing: Element | None) -> None:
-        if not _TYPABLE.fullmatch(text):
+        if not typable(text):
             raise UndeliveredError(
                 Code.UNSUPPORTED,
                 "Nothing was typed: Android's own `input text` takes only ASCII.",

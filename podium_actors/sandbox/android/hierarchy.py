@@ -144,6 +144,7 @@ def _attributes(node: Node, dialect: Dialect) -> dict[str, str]:
     }
     attributes.update(zip(FLAGS, ("true" if on else "false" for on in node.flags), strict=True))
     if dialect.resident:
+        _lose_emoji(attributes)
         attributes["visible-to-user"] = "true"
     attributes["bounds"] = "[{},{}][{},{}]".format(*node.bounds)
     if dialect.api >= (24 if dialect.resident else 35):
@@ -159,7 +160,16 @@ def _as_captured(native: dict[str, str], dialect: Dialect) -> dict[str, str]:
     if not dialect.resident:
         return native
     added = {"visible-to-user": "true", "drawing-order": "0", "hint": "", "display-id": "0"}
-    return native | {name: value for name, value in added.items() if name not in native}
+    attributes = native | {name: value for name, value in added.items() if name not in native}
+    _lose_emoji(attributes)
+    return attributes
+
+
+def _lose_emoji(attributes: dict[str, str]) -> None:
+    """The resident server writes a full stop for each half of a surrogate pair."""
+    for name in ("text", "content-desc", "hint"):
+        if not attributes.get(name, "").isascii():
+            attributes[name] = re.sub("[\U00010000-\U0010ffff]", "..", attributes[name])
 
 
 @lru_cache(maxsize=4096)

@@ -197,7 +197,10 @@ class Automator:
     @rpc
     async def set_text(self, selector: Selector, text: str | None) -> bool:
         view, _ = await self._first(selector)
-        await self._stroke(view.frame.centre, view.frame.centre, 0)
+        if not selector.get("mask", 0) & selectors.INSTANCE_BIT:  # its other route taps first
+            await self._stroke(view.frame.centre, view.frame.centre, 0)
+        if self._device.faults.refuse_set_text:
+            return False
         if view.editor:
             self._typist.focus(view.id)
             view.editor.replace("")

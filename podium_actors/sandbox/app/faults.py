@@ -62,6 +62,10 @@ class Faults:
     broken_clipboard: bool = False
     """The clipboard keeps what it had."""
     ignore_paste: bool = False
+    refuse_set_text: bool = False
+    """Fields do not take the accessibility action that sets their text."""
+    second_user: bool = False
+    """A locked profile, such as a secure folder, fails any listing that names no user."""
     drop_every: int = 0
     """Fields lose every Nth character that they are sent."""
     second_display: bool = False

@@ -7,7 +7,7 @@ import msgspec
 from podium_actors.ui.screen import Element, Screen
 from podium_actors.ui.select.paths import Path
 from podium_actors.ui.select.scoring import CONFIDENT, LEAD, score, synonyms_of
-from podium_actors.ui.select.semantic import semantic_ids
+from podium_actors.ui.select.semantic import semantic_ids, slug
 from podium_actors.ui.text import fold
 
 
@@ -30,9 +30,18 @@ def climb(screen: Screen, target: str, path: Path | None, *, loose: bool) -> Fou
     content = screen.without_bars()
     if path and (selected := path.select(content)):
         return Found(selected, "xpath" if target.startswith("/") else "css", 0.95)
-    if loose and (partial := [e for e in content if f"_{target}_" in f"_{names[e.index]}_"]):
-        return Found(partial, "partial-semantic-id", 0.85, guessed=True)
-    return _by_label(screen, content, target, loose=loose)
+    labelled = _by_label(screen, content, target, loose=loose)
+    parts = [e for e in content if f"_{target}_" in f"_{names[e.index]}_"]
+    # Its own label is no guess. A bare number would be a position, or part of one.
+    parts = [e for e in parts if slug(e.name) == target or (loose and not target.isdecimal())]
+    if not parts or (target.isdecimal() and labelled.elements):
+        return labelled
+    # Part of one element's id must not silently beat the very label of another.
+    rivals = labelled.elements if labelled.rung == "label" else ()
+    both = sorted({*parts, *rivals}, key=lambda element: element.index)
+    return Found(
+        both, "partial-semantic-id", 0.85, guessed=any(slug(e.name) != target for e in parts)
+    )
 
 
 def _by_label(screen: Screen, content: Sequence[Element], target: str, *, loose: bool) -> Found:

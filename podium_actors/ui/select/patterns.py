@@ -15,12 +15,14 @@ MATCH_LIMIT_S = 0.1
 REPEAT_LIMIT = 100_000
 
 _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
+_PROSE_DOTS = re.compile(r"(?<=\d)\.(?=\d)|\.{2,}|\.$")
 _COUNTED_REPEAT = re.compile(r"\{\s*(\d{1,12})")
 _REMEDY = "Simplify the pattern, or give the literal text."
 
 
 def is_plain(text: str) -> bool:
-    return not _SPECIAL.search(text)
+    """A decimal point or an ellipsis is no wildcard: "Pay 1.00" must not find "Pay 1000"."""
+    return not _SPECIAL.search(_PROSE_DOTS.sub("", text))
 
 
 def whole_match(source: str) -> Callable[[str], bool] | None:

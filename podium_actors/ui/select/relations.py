@@ -6,6 +6,7 @@ from podium_actors.ui.geometry import Rect
 from podium_actors.ui.screen import Element, Screen
 
 MAX_ANCHORS = 64
+_MAX_ROW_LINES = 5
 _SLACK = 2  # rectangles are rounded
 
 Elements = Sequence[Element]
@@ -74,10 +75,33 @@ def _beside(subject: Rect, anchor: Rect) -> tuple[int, ...] | None:
     return (max(-overlap.width, 0),) if in_one_row and overlap.width <= _SLACK else None
 
 
+def _beside_or_in_its_row(screen: Screen, subjects: Elements, anchors: Elements) -> list[Element]:
+    """A button centred on a row of two lines is level with neither, but lies beside their block."""
+    chosen: set[Element] = set()
+    for anchor in anchors:
+        if level := _nearest(_beside)(screen, subjects, [anchor]):
+            chosen.update(level)
+            continue
+        # Only what is centred on the row: anything else may belong to the next one.
+        for holder in screen.ancestors(anchor):
+            inside = [
+                s for s in subjects if holder.contains(s) and s.rect.clip(anchor.rect).width <= 0
+            ]
+            if holder.rect.height > anchor.rect.height * _MAX_ROW_LINES or holder.scrollable:
+                break
+            if inside:
+                middle = holder.rect.center.y
+                chosen.update(
+                    s for s in inside if abs(s.rect.center.y - middle) <= holder.rect.height / 10
+                )
+                break
+    return [subject for subject in subjects if subject in chosen]
+
+
 RELATIONS: dict[str, Callable[[Screen, Elements, Elements], list[Element]]] = {
     "below": _nearest(_below),
     "above": _nearest(_above),
-    "beside": _nearest(_beside),
+    "beside": _beside_or_in_its_row,
     "inside": _inside,
     "containing": _containing,
 }

@@ -105,7 +105,19 @@ def _numbered(
 ) -> list[dict[str, object]]:
     shown = shown[: _LADDER_CANDIDATES if selector.loose else MAX_CANDIDATES]
     described = zip(shown, _describe(screen, selector, shown), strict=True)
-    return [{"index": among.index(element), **keys} for element, keys in described]
+    return [{"index": among.index(e), **keys, **_its_row(screen, e)} for e, keys in described]
+
+
+def _its_row(screen: Screen, element: Element) -> dict[str, str]:
+    """What tells one "Delete" from the next."""
+    holder = screen.elements[element.parent] if element.parent >= 0 else element
+    for other in (holder, *screen.descendants(holder)[:12]):
+        level = (
+            other.rect.clip(element.rect).height > 0 and other.rect.height < element.rect.height * 4
+        )
+        if level and other.label and other.label != element.label:
+            return {"beside": other.label[:60]}
+    return {}
 
 
 def _nearest(screen: Screen, selector: Selector) -> list[Element]:

@@ -10,7 +10,7 @@ from podium_actors.ui.select.ladder import Found
 from podium_actors.ui.select.patterns import is_plain, whole_match
 from podium_actors.ui.select.semantic import semantic_ids
 from podium_actors.ui.select.targets import parse_target
-from podium_actors.ui.text import fold, quoted, tidy
+from podium_actors.ui.text import fold, quoted, tidy, without_emoji
 
 
 class Selector(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,6 +35,15 @@ class Selector(msgspec.Struct, frozen=True, kw_only=True):
         return bool(self.target) and parse_target(self.target).form == "screen"
 
     def find(self, screen: Screen) -> Found:
+        found = self._find(screen)
+        if found.elements or not screen.loses_emoji:
+            return found
+        text, target = (part and without_emoji(part) for part in (self.text, self.target))
+        if (text, target) == (self.text, self.target):
+            return found
+        return msgspec.structs.replace(self, text=text, target=target)._find(screen)  # noqa: SLF001 - its own class
+
+    def _find(self, screen: Screen) -> Found:
         found = Found(screen.elements, "semantic-id" if self.semantic_id else "selector")
         if self.target:
             found = parse_target(self.target).find(screen, loose=self.loose)

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from functools import lru_cache
 
-from podium_actors.ui.screen import Screen
+from podium_actors.ui.screen import Element, Role, Screen
 from podium_actors.ui.text import fold
 
 _SLUG_LENGTH = 40
@@ -28,9 +28,17 @@ def semantic_ids(screen: Screen) -> list[str]:
         if name and uses[name] == 1:
             ids.append(name)
             continue
-        stem = name or f"{element.role}_{slug(element.name[: _SLUG_LENGTH * 4])}"
+        stem = name or f"{element.role}_{slug(_label(screen, element)[: _SLUG_LENGTH * 4])}"
         while (candidate := f"{stem}_{positions[stem]}") in taken:
             positions[stem] += 1
         taken.add(candidate)
         ids.append(candidate)
     return ids
+
+
+def _label(screen: Screen, element: Element) -> str:
+    """A button built of parts goes by the label inside it, or any other could take its name."""
+    if element.name or not element.clickable or element.role is Role.INPUT:
+        return element.name
+    inside = screen.elements[element.index + 1 : min(element.end, element.index + 9)]
+    return next((part.label for part in inside if part.label and not part.clickable), "")

@@ -12,6 +12,7 @@ from podium_actors.ui.screen import Element, Screen
 from podium_actors.ui.select.ladder import Found, climb
 from podium_actors.ui.select.paths import Path, is_kind, parse_path
 from podium_actors.ui.select.relations import MAX_ANCHORS, RELATIONS, innermost
+from podium_actors.ui.snapshot.outline import is_row, word_for
 from podium_actors.ui.text import quoted, tidy
 
 MAX_RELATIONS = 4
@@ -50,7 +51,7 @@ class Query(msgspec.Struct, frozen=True):
             return screen.with_id(self.value)
         content, wanted = screen.without_bars(), tidy(self.value)
         if self.form == "kind":
-            return [element for element in content if is_kind(element, self.value)]
+            return [element for element in content if _is_a(screen, element, self.value)]
         if self.form == "screen":
             return screen.elements[:1] if screen.goes_by(self.value) else []
         return [
@@ -61,6 +62,15 @@ class Query(msgspec.Struct, frozen=True):
             ]
             if (wanted in map(tidy, texts) if wanted else self.value in texts)
         ]
+
+
+def _is_a(screen: Screen, element: Element, kind: str) -> bool:
+    """Also by the word that its line has. Android has no cells, only the children of lists."""
+    in_a_list = element.parent >= 0 and screen.elements[element.parent].scrollable
+    a_row = in_a_list and element.end > element.index + 1 and is_row(screen, element)
+    return (
+        is_kind(element, kind) or kind == word_for(element) or (a_row and kind in ("cell", "row"))
+    )
 
 
 @lru_cache(maxsize=256)

@@ -1,16 +1,22 @@
 """A screen as a person would list it: one item for each thing to see or touch."""
 
+from collections import defaultdict
+
 import msgspec
 
 from podium_actors.ui.reach import Cause, Obstacle, visible_parts
 from podium_actors.ui.screen import Element, Role, Screen
-from podium_actors.ui.text import tidy
 
+_ROW_TEXTS = 8
 _MAX_MERGED = 8  # a control with more texts than this is a page, not a row
 _ROW_SHARE = 0.4  # of the screen's height
 _NEIGHBOURS = (-1, 1, -2, 2, -3, 3)
 _CONTROL_ROLES = {Role.BUTTON, Role.INPUT, Role.CHECKBOX, Role.SWITCH, Role.RADIO, Role.LINK}
-_WORD_BY_SUFFIX = {"SeekBar": "slider", "Slider": "slider", "WebView": "webview"}
+_WORD_BY_SUFFIX = {
+    **dict.fromkeys(("SeekBar", "Slider"), "slider"),
+    **dict.fromkeys(("ProgressBar", "ProgressIndicator", "ActivityIndicator"), "progress"),
+    "WebView": "webview",
+}
 
 
 class Item(msgspec.Struct, eq=False):
@@ -19,7 +25,13 @@ class Item(msgspec.Struct, eq=False):
     texts: list[str]  # its own, then those of the labels merged into it; never a field's value
     depth: int = 0  # how many controls lie around it
     covered: bool = False
-    row: str = ""  # the text that tells it from its like in other rows
+    selected: bool = False
+    scrolls: bool = False  # it lies in a scroll view
+    row: tuple[str, ...] = ()  # the texts that tell it from its like in other rows
+
+    @property
+    def is_control(self) -> bool:
+        return self.word not in ("text", "image", "list", "webview", "progress")
 
 
 class Outline(msgspec.Struct, frozen=True):
@@ -37,7 +49,7 @@ def outline(screen: Screen) -> Outline:
     counted: Element | None = None
     texts_before = _running_count_of_texts(screen)
     for element in screen.elements:
-        word = _word(element)
+        word = word_for(element)
         if word is None or screen.is_chrome(element):
             continue
         parts = visible_parts(screen, element)
@@ -45,7 +57,7 @@ def outline(screen: Screen) -> Outline:
             # A row counts once, whatever is in it.
             if not (counted and counted.contains(element)):
                 unseen[_whereabouts(screen, element, parts)] += 1
-                counted = element if _is_row(screen, element) else None
+                counted = element if is_row(screen, element) else None
             continue
         while around and not around[-1][0].element.contains(element):
             around.pop()
@@ -54,15 +66,17 @@ def outline(screen: Screen) -> Outline:
             continue
         item = Item(element, word, [], len(around), covered=isinstance(parts, Obstacle))
         _merge(item, element, word)
+        _inherit(screen, item)
         items.append(item)
-        if word not in ("text", "image", "list", "webview"):
+        if item.is_control:
             inner_texts = texts_before[element.end] - texts_before[element.index]
-            around.append((item, inner_texts <= _MAX_MERGED and _is_row(screen, element)))
+            around.append((item, inner_texts <= _MAX_MERGED and is_row(screen, element)))
     _name_rows(screen, items)
     return Outline(screen, items, **unseen)
 
 
-def _word(element: Element) -> str | None:  # noqa: PLR0911 - one for each kind
+def word_for(element: Element) -> str | None:  # noqa: PLR0911 - one for each kind
+    """What a line calls it, or None for mere layout."""
     for suffix, word in _WORD_BY_SUFFIX.items():
         if element.type.endswith(suffix):
             return word
@@ -87,6 +101,7 @@ def _is_part_of_a_control(element: Element, word: str) -> bool:
 
 
 def _merge(item: Item, element: Element, word: str) -> None:
+    item.selected |= element.selected
     is_field = word in ("input", "password")
     value = "" if is_field or element.checked is not None else element.value
     for text in (element.label, element.description, element.hint, value):
@@ -97,7 +112,16 @@ def _merge(item: Item, element: Element, word: str) -> None:
 
 def _says(longer: str, shorter: str) -> bool:
     """A control's description often repeats the labels inside it, joined by commas."""
-    return longer == shorter or f" {shorter} " in f" {longer} " or f" {shorter}," in f" {longer}"
+    return f", {shorter}, " in f", {longer}, "
+
+
+def _inherit(screen: Screen, item: Item) -> None:
+    for depth, ancestor in enumerate(screen.ancestors(item.element)):
+        # The chosen tab is often an inert wrapper around its label.
+        item.selected |= ancestor.selected and depth < 2 and not ancestor.clickable
+        if ancestor.scrollable:
+            item.scrolls = True
+            return
 
 
 def _running_count_of_texts(screen: Screen) -> list[int]:
@@ -107,7 +131,7 @@ def _running_count_of_texts(screen: Screen) -> list[int]:
     return counts
 
 
-def _is_row(screen: Screen, element: Element) -> bool:
+def is_row(screen: Screen, element: Element) -> bool:
     return not element.scrollable and element.rect.height <= screen.bounds.height * _ROW_SHARE
 
 
@@ -120,27 +144,26 @@ def _whereabouts(screen: Screen, element: Element, obstacle: Obstacle) -> str:
 
 def _name_rows(screen: Screen, items: list[Item]) -> None:
     """A "Delete" is the one in its row: when another row takes its place, it is another."""
-    first_text: dict[int, Item] = {}
-    for item in items:
-        if item.texts:
-            for holder in (item.element, *screen.ancestors(item.element)):
-                if first_text.setdefault(holder.index, item) is not item:
-                    break
-    for position, item in enumerate(items):
-        if item.word not in ("text", "list"):
-            named_by = _row_title(screen, item, first_text) or _neighbour(items, position)
-            item.row = tidy(named_by.texts[0]) if named_by else ""
+    rows = [_row_of(screen, item.element) for item in items]
+    texts: defaultdict[Element, list[str]] = defaultdict(list)
+    for item, row in zip(items, rows, strict=True):
+        texts[row] += item.texts[: _ROW_TEXTS - len(texts[row])]
+    for position, (item, row) in enumerate(zip(items, rows, strict=True)):
+        if item.word in ("text", "list"):
+            continue
+        others = [text for text in texts[row] if text not in item.texts]
+        if not others and (neighbour := _neighbour(items, position)):
+            others = neighbour.texts
+        item.row = tuple(others)
 
 
-def _row_title(screen: Screen, item: Item, first_text: dict[int, Item]) -> Item | None:
-    """The first text of the list row that holds the item."""
-    row = item.element
-    for ancestor in screen.ancestors(item.element):
-        if not _is_row(screen, ancestor):
-            title = first_text.get(row.index)
-            return title if title is not item else None
-        row = ancestor
-    return None
+def _row_of(screen: Screen, element: Element) -> Element:
+    """The largest thing around it that could still be one row of a list."""
+    for ancestor in screen.ancestors(element):
+        if not is_row(screen, ancestor):
+            break
+        element = ancestor
+    return element
 
 
 def _neighbour(items: list[Item], position: int) -> Item | None:

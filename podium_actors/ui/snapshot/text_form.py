@@ -13,7 +13,7 @@ import msgspec
 from podium_actors.ui.screen import LayerKind
 from podium_actors.ui.snapshot.outline import Item
 from podium_actors.ui.snapshot.refs import Snapshot
-from podium_actors.ui.text import mentions, one_line, quoted
+from podium_actors.ui.text import mentions, one_line, quoted, tidy
 
 TEXT_LIMIT = 600
 _FILTERED_TEXT_LIMIT = 1500  # asking for one line is how to read the rest of it
@@ -59,13 +59,16 @@ def lines(snapshot: Snapshot, *, frames: bool = False, only: str | None = None) 
 def changes(before: Snapshot, after: Snapshot) -> list[str]:
     """`+` came, `-` went, and `~` is what changed in place. Merely moving is no change."""
     style, brief = Style(), Style(text_limit=_CHANGED_TEXT_LIMIT)
-    anywhere = Style(places=False)
+    anywhere = Style(text_limit=_FILTERED_TEXT_LIMIT, places=False)
     gone = {ref: item for ref, item in before.items.items() if ref not in after.items}
     vacated = {_slot(item): ref for ref, item in gone.items()}
     found = []
     for ref, item in after.items.items():
         if old := before.items.get(ref):
-            if _content(old, anywhere) != _content(item, anywhere):
+            if (old.element.value, _content(old, anywhere)) != (
+                item.element.value,
+                _content(item, anywhere),
+            ):
                 found.append(
                     f"~ [{ref}]{_content(item, brief if old.texts == item.texts else style)}"
                 )
@@ -81,11 +84,13 @@ def changes(before: Snapshot, after: Snapshot) -> list[str]:
 
 def _slot(item: Item) -> tuple[object, ...]:
     rect = item.element.rect
-    return item.word, item.element.identifier, item.row, rect.top, rect.bottom
+    return item.word, item.element.identifier, item.row[:1], rect.top, rect.bottom
 
 
 def _holds(item: Item, wanted: str) -> bool:
-    return mentions((*item.texts, item.element.value, item.element.identifier, item.word), wanted)
+    """A row's own controls come with it."""
+    element, row = item.element, item.row[:1] if item.depth else ()
+    return mentions((*item.texts, *row, element.value, element.identifier, item.word), wanted)
 
 
 def _folded(items: list[tuple[int, Item]], style: Style) -> Iterator[str]:
@@ -106,11 +111,12 @@ def _content(item: Item, style: Style) -> str:
     """All of a line that follows its ref."""
     element, rect = item.element, item.element.rect
     parts = [] if item.word == "text" else [item.word]
-    if (name := element.short_id) and (style.frames or not item.texts):
+    worded = any(map(tidy, item.texts)) or item.word == "text"  # an icon's glyph says nothing
+    if (name := element.short_id) and (style.frames or not worded):
         parts.append(f"id={name if _BARE_ID.fullmatch(name) else quoted(name)}")
     if style.frames:
         parts.append(f"{rect.left},{rect.top} {rect.width}x{rect.height}")
-    elif style.places and not (item.texts or name or item.word == "list"):
+    elif style.places and not (worded or name or item.word in ("list", "progress")):
         parts.append(f"@{rect.center.x},{rect.center.y}")  # nothing else tells what it is
     if item.word == "input" and element.value:
         parts.append(f"value={quoted(element.value, max(style.text_limit, 100))}")
@@ -118,7 +124,7 @@ def _content(item: Item, style: Style) -> str:
         "filled": item.word == "password" and element.value,
         "on": element.checked,
         "off": element.checked is False,
-        "selected": element.selected and item.word != "text",
+        "selected": item.selected,
         "focused": element.focused and item.word in ("input", "password"),
         "disabled": not element.enabled,
         "covered": item.covered,

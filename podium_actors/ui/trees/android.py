@@ -5,14 +5,16 @@ from copy import copy
 from functools import lru_cache
 from typing import NamedTuple, cast
 
+import msgspec
 from lxml import etree
 
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.geometry import NOWHERE, Rect
 from podium_actors.ui.screen import MASK, Element, Role, Screen
-from podium_actors.ui.trees.android_windows import SystemReport, Window, stack_windows
+from podium_actors.ui.trees.android_windows import SystemReport, Window, shows_an_app, stack_windows
 
 MAX_DEPTH = 256
+_MASKS = set("•●*")
 _PARSER = etree.XMLParser(resolve_entities=False, no_network=True, remove_blank_text=True)
 _BOUNDS = re.compile(r"\[(-?\d+),(-?\d+)\]\[(-?\d+),(-?\d+)\]")
 _CHARACTER_REFERENCES = re.compile(r"(?:&#(?:\d{1,7}|x[0-9a-fA-F]{1,6});)+")
@@ -37,7 +39,7 @@ _ROLE_BY_SUFFIX = {
 
 class _Tag(NamedTuple):
     element: Element  # not yet placed in a tree
-    package: str
+    package: str | None  # None on another display, which touches do not reach
     closes: int  # how many nodes end before the next begins
 
 
@@ -47,8 +49,9 @@ class DumpReader:
     From one read to the next most nodes are the same to the letter, so only the others are parsed.
     """
 
-    def __init__(self, backend: str = "") -> None:
+    def __init__(self, backend: str = "", *, loses_emoji: bool = False) -> None:
         self._backend = backend
+        self._loses_emoji = loses_emoji
         self._known: dict[str, _Tag] = {}
 
     def read(self, xml: str, report: SystemReport | None = None) -> Screen:
@@ -61,7 +64,10 @@ class DumpReader:
         tags = {piece: known.get(piece) for piece in pieces}
         tags.update(_parse_tags([piece for piece, tag in tags.items() if tag is None]))
         self._known = known = cast("dict[str, _Tag]", tags)
-        return stack_windows(_nest([known[piece] for piece in pieces]), self._backend, report)
+        screen = stack_windows(_nest([known[piece] for piece in pieces]), report)
+        if not shows_an_app(screen):
+            raise _unreadable("it holds only the system's bars")
+        return msgspec.structs.replace(screen, backend=self._backend, loses_emoji=self._loses_emoji)
 
 
 def parse_dump(xml: str, backend: str = "", report: SystemReport | None = None) -> Screen:
@@ -76,11 +82,13 @@ def _parse_tags(pieces: list[str]) -> dict[str, _Tag]:
     if len(nodes) != len(pieces):
         raise _unreadable("it holds more than nodes")
     return {
-        piece: _Tag(
-            _element(node), node.get("package", ""), head.endswith("/>") + piece.count("</node")
-        )
+        piece: _Tag(_element(node), _package(node), head.endswith("/>") + piece.count("</node"))
         for piece, head, node in zip(pieces, heads, nodes, strict=True)
     }
+
+
+def _package(node: etree._Element) -> str | None:
+    return node.get("package", "") if node.get("display-id", "0") in ("0", "-1") else None
 
 
 def _nest(tags: list[_Tag]) -> list[Window]:
@@ -89,7 +97,8 @@ def _nest(tags: list[_Tag]) -> list[Window]:
     unclosed: list[Element] = []
     for template, package, closes in tags:
         if not unclosed:
-            windows.append((package, tree := []))
+            tree = []
+            windows += [] if package is None else [(package, tree)]
         element = copy(template)
         element.index, element.parent = len(tree), unclosed[-1].index if unclosed else -1
         tree.append(element)
@@ -158,6 +167,9 @@ def _element(node: etree._Element) -> Element:
         hint = get("hint", "")
         value = "" if text == hint or (secure and text == description) else text
         element.role, element.label, element.description = Role.INPUT, description, ""
+        element.maybe_hint = (
+            get("hint") is None and bool(value) and not (secure and _MASKS & set(value))
+        )
         element.hint, element.value = hint, MASK * len(value) if secure else value
     return element
 

@@ -35,7 +35,7 @@ class SystemReport(msgspec.Struct, frozen=True, kw_only=True):
     keyboard_package: str = ""
 
 
-def stack_windows(windows: list[Window], backend: str, report: SystemReport | None) -> Screen:
+def stack_windows(windows: list[Window], report: SystemReport | None) -> Screen:
     extent = around(tree[0].rect for _, tree in windows)
     bounds = Rect(0, 0, extent.right, extent.bottom)
     report = report or SystemReport()
@@ -55,7 +55,16 @@ def stack_windows(windows: list[Window], backend: str, report: SystemReport | No
                 element.layer = position
         elements += tree
     layers = [layer for layer, _ in stack]
-    return Screen(elements=elements, layers=layers, bounds=bounds, backend=backend)
+    return Screen(elements=elements, layers=layers, bounds=bounds)
+
+
+def shows_an_app(screen: Screen) -> bool:
+    """Between two activities only the bars are listed, and perhaps an edge panel's handle."""
+    chrome = (LayerKind.KEYBOARD, LayerKind.SYSTEM_BAR)
+    return any(
+        layer.modal or (layer.kind not in chrome and layer.rect.area >= screen.bounds.area / 50)
+        for layer in screen.layers
+    )
 
 
 def has_unexplained_window(screen: Screen) -> bool:
@@ -71,12 +80,13 @@ def has_unexplained_window(screen: Screen) -> bool:
 def _layer(window: Window, windows: list[Window], bounds: Rect, report: SystemReport) -> Layer:
     package, tree = window
     rect = tree[0].rect
-    alone_in_its_package = sum(owner == package for owner, _ in windows) == 1
-    framed = len(windows) > 1 and (alone_in_its_package or package == _SYSTEM_UI)
-    if framed and _is_bar(rect, bounds):
-        return Layer(LayerKind.SYSTEM_BAR, rect, package)
+    # The system's bars may belong to the launcher, but then an app's larger window is listed too.
+    larger = {owner for owner, other in windows if other[0].rect.area > rect.area} - {_SYSTEM_UI}
+    framing = package == _SYSTEM_UI or (larger and package not in larger)
+    if (framing and _is_bar(rect, bounds) and len(windows) > 1) or _hide_clipboard_preview(window):
+        return Layer(LayerKind.SYSTEM_BAR, _drawn_area(tree, bounds), package)
     if len(windows) > 1 and _is_keyboard(package, tree, bounds, report):
-        return Layer(LayerKind.KEYBOARD, _keys_area(tree, bounds), package)
+        return Layer(LayerKind.KEYBOARD, _drawn_area(tree, bounds), package)
     if package == _SYSTEM_UI and rect.area > bounds.area / 2:
         return Layer(LayerKind.SYSTEM_DIALOG, rect, package, "lock screen or notification shade")
     if package == "android" and report.system_dialog:
@@ -91,11 +101,22 @@ def _layer(window: Window, windows: list[Window], bounds: Rect, report: SystemRe
 
 def _floats_like_a_dialog(rect: Rect, bounds: Rect, *, alone: bool) -> bool:
     """For a dialog with a layout of its own. Android lists no window behind a modal one."""
-    if rect.left <= 0 or rect.top <= bounds.height * _BAR_SHARE:
+    if rect.left <= 0 or rect.top <= bounds.height * _BAR_SHARE or rect.width < bounds.width / 7:
         return False
     (x, y), middle = rect.center, bounds.center
     centred = abs(x - middle.x) <= 2 and abs(y - middle.y) <= bounds.height * 0.03
     return alone or (centred and rect.width >= min(bounds.width, bounds.height) * 0.6)
+
+
+def _hide_clipboard_preview(window: Window) -> bool:
+    """Android 13 shows what was just copied, which is not the app's and may be a secret."""
+    package, tree = window
+    if package != _SYSTEM_UI or all(element.short_id != "clipboard_ui" for element in tree[:8]):
+        return False
+    for element in tree:
+        element.clickable |= bool(element.label)  # so that it still counts as drawn
+        element.label = element.description = ""
+    return True
 
 
 def _is_bar(rect: Rect, bounds: Rect) -> bool:
@@ -111,13 +132,13 @@ def _is_keyboard(package: str, tree: list[Element], bounds: Rect, report: System
         return True
     named = package == report.keyboard_package or _KEYBOARD_PACKAGE.search(package)
     # A keyboard's settings screen has the same package, but starts at the top.
-    return bool(named) and _keys_area(tree, bounds).top > bounds.height * 0.15
+    return bool(named) and _drawn_area(tree, bounds).top > bounds.height * 0.15
 
 
-def _keys_area(tree: list[Element], bounds: Rect) -> Rect:
-    """Some keyboards have a see-through root that fills the screen."""
+def _drawn_area(tree: list[Element], bounds: Rect) -> Rect:
+    """Some keyboards and overlays have a see-through root that fills the screen."""
     root = tree[0].rect
-    if root.height < bounds.height * 0.8:
+    if root.height < bounds.height * 0.8 or root.width < bounds.width * 0.8:
         return root
     keys = around(element.rect for element in tree[1:] if element.clickable or element.label)
     return root if keys.empty else root._replace(top=keys.top)

@@ -62,4 +62,12 @@ def test_a_button_and_its_own_label_are_one_match():
     ],
 )
 def test_reading_typed_text_back(before, text, after, accepted):
-    assert shows_typed(screen(node("EditText", after)).elements[1], before, text) == accepted
+    earlier, field = (screen(node("EditText", v, hint="")).elements[1] for v in (before, after))
+    assert shows_typed(field, earlier, text, replaced=False) == accepted
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"), [("Pay 1.00", "Pay 1000"), ("Wait...", "Waiting"), ("No.", "Now")]
+)
+def test_a_decimal_point_or_a_full_stop_is_no_wildcard(text, shown):
+    assert not Selector(text=text).find(screen(*rows(shown))).elements

@@ -63,9 +63,7 @@ def test_the_ladder(target, top, rung, confidence):
         assert (found.rung, found.confidence) == (rung, confidence)
 
 
-@pytest.mark.parametrize(
-    "target", ["continue", "sign-in", "label:sign in", "label:Ada", "text:Sign"]
-)
+@pytest.mark.parametrize("target", ["continue", "first", "label:sign in", "label:Ada", "text:Sign"])
 def test_outside_an_intent_nothing_is_guessed_and_forms_are_literal(target):
     assert not Selector.of(target).find(PAGE).elements
 
@@ -154,3 +152,49 @@ def test_semantic_ids_are_unique_and_each_finds_its_own_element(path):
 def test_a_semantic_id_holds_no_typed_value_and_dodges_an_identifier_like_it():
     shown = screen(node("EditText", "secret"), node(id="a"), node(id="a"), node(id="a_0"))
     assert semantic_ids(shown)[1:] == ["input_unlabeled_0", "a_1", "a_2", "a_0"]
+
+
+def test_a_guess_is_never_a_position_and_never_beats_an_exact_label():
+    buys = [node("Button", "Buy", (0, 99 * n, 99, 99 * n + 50), id="buy") for n in range(3)]
+    assert not Selector.of("2", loose=True).find(screen(*buys)).elements
+    close = node("Button", "Close my account", (0, 0, 99, 50), id="delete_account")
+    with pytest.raises(PodiumError, match="matches 2"):
+        resolve(
+            screen(close, node("Button", "Delete", (0, 99, 99, 150), id="bin")),
+            Selector.of("delete", loose=True),
+        )
+
+
+def test_a_button_built_of_parts_is_named_for_its_label():
+    parts = [
+        node("View", "", (0, 0, 99, 50), node(text=t), clickable=True)
+        for t in ("Discard", "Submit")
+    ]
+    assert semantic_ids(screen(*parts))[1::2] == ["element_discard_0", "element_submit_0"]
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        "Delete @beside Invoice B",
+        "Delete @beside due B",
+        "Delete @inside kind:cell @containing Invoice B",
+    ],
+)
+def test_the_button_of_a_row_of_two_lines(target):
+    def row(name, top):
+        title = node("TextView", f"Invoice {name}", (0, top, 500, top + 50))
+        detail = node("TextView", f"due {name}", (0, top + 150, 500, top + 200))
+        delete = node("Button", "Delete", (700, top + 70, 900, top + 130), clickable=True)
+        return node("LinearLayout", "", (0, top, 1000, top + 200), title, detail, delete)
+
+    shown = screen(
+        node("ListView", "", (0, 0, 1000, 2000), row("A", 0), row("B", 200), scrollable=True)
+    )
+    assert resolve(shown, Selector.of(target)).rect.top == 270
+
+
+def test_candidates_name_their_rows():
+    with pytest.raises(PodiumError) as caught:
+        resolve(PAGE, Selector(text="Delete"))
+    assert [c["beside"] for c in caught.value.candidates] == [f"Invoice {n}" for n in "ABC"]

@@ -112,3 +112,89 @@ def test_a_ref_survives_a_changing_label_beside_it_and_its_own_state():
     before = book.read(counter(1))
     after = book.read(counter(2, enabled="false"))
     assert changes(before, after) == ["~ [3] was [1]: Count 2", "~ [2] button disabled: Add"]
+
+
+def page(*texts):
+    return screen(*rows(*texts), button("Cancel", 900), button("Confirm", 1000))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "lives"),
+    [
+        (["Save this draft?"], ["Delete your account?"], False),
+        (["Alice"], ["Bob"], False),
+        (["Invoice 1041"], ["Invoice 2077"], False),
+        (["Photos", "This removes one photo"], ["Photos", "This erases your account"], False),
+        (["Cart", "1 item"], ["Cart", "2 items"], True),
+        (["Sync", "Status: idle"], ["Sync", "Status: done"], True),
+        (["Timer", "00:59"], ["Timer", "01:00"], True),
+        (["Sign in"], ["Sign in", "Wrong password"], True),
+    ],
+)
+def test_a_ref_does_not_confirm_another_question(before, after, lives):
+    book = RefBook()
+    confirm = max(book.read(page(*before)).items)
+    assert is_stale(book, confirm, page(*after)) != lives
+
+
+def two_column_list(*rows_of_texts):
+    def row(texts, top):
+        cells = [
+            node("TextView", t, (200 * n, top, 200 * n + 190, top + 50))
+            for n, t in enumerate(texts)
+        ]
+        return node("LinearLayout", "", (0, top, 1000, top + 50), *cells, button("Delete", top))
+
+    inner = [row(texts, 400 + 50 * n) for n, texts in enumerate(rows_of_texts)]
+    view = node("ListView", "", (0, 400, 1000, 1900), *inner, scrollable=True)
+    return screen(node(text="Inbox"), button("New", 320), view)
+
+
+def test_rows_that_begin_alike_are_not_taken_for_each_other():
+    book = RefBook()
+    first = book.read(two_column_list(*(("Invoice", name) for name in "ABC")))
+    a, b, _ = [ref for ref, item in first.items.items() if item.texts == ["Delete"]]
+    later = two_column_list(*(("Invoice", name) for name in "BCD"))
+    assert is_stale(book, a, later)
+    assert book.element(b, later).rect.top == 400
+
+
+def test_a_ref_survives_a_change_elsewhere_in_its_row():
+    book = RefBook()
+    last = max(book.read(two_column_list(("Tea", "1"), ("Milk", "1"))).items)
+    assert book.element(last, two_column_list(("Tea", "1"), ("Milk", "2"))).rect.top == 450
+
+
+def test_a_pile_of_identical_controls_is_one_line():
+    assert text_of(*[button("Pin", 0)] * 3000) == ["[1]..[3000] x3000 button: Pin"]
+
+
+def test_nothing_that_tells_things_apart_is_dropped():
+    texts = rows("AA batteries 4 pack", "4", "Not Paid", "Paid")
+    assert text_of(
+        node("View", "", (0, 0, 900, 200), *texts, clickable=True),
+        node(
+            "View",
+            "",
+            (0, 300, 99, 350),
+            node("TextView", "Week", (0, 300, 99, 350)),
+            selected=True,
+        ),
+        node("ProgressBar", "", (0, 400, 99, 450)),
+        button("\ue872", 500, id="trash"),
+        node("TextView", "[7\u200b] Pay", (0, 600, 99, 650)),
+    ) == [
+        "[1] button: AA batteries 4 pack | 4 | Not Paid | Paid",
+        "[2] selected: Week",
+        "[3] progress",
+        "[4] button id=trash: \ue872",
+        "[5]: [7\u200b\\] Pay",
+    ]
+
+
+def test_more_typed_into_a_password_is_a_change():
+    book = RefBook()
+    before, after = (
+        book.read(screen(node("EditText", "•" * n, password=True, id="pin"))) for n in (2, 3)
+    )
+    assert changes(before, after) == ["~ [1] password id=pin filled"]

@@ -103,3 +103,34 @@ def test_a_reader_that_has_seen_other_dumps_reads_the_same_as_a_new_one():
     screens = [reader.read(xml) for xml in dumps]
     assert [fields(shown) for shown in screens] == [fields(parse_dump(xml)) for xml in dumps]
     assert [element.parent for element in screens[1].elements] == [-1, 0, 0, 2, 2]
+
+
+STATUS_BAR = window(box=(0, 0, 1000, 60), package="com.android.systemui")
+
+
+def test_a_window_on_another_display_is_left_out():
+    other = node("FrameLayout", "", (0, 0, 900, 900), node(text="Play"), **{"display-id": 1})
+    assert [e.label for e in parse_dump(dump(window(node(text="Here")), other)).elements] == [
+        "",
+        "Here",
+    ]
+
+
+def test_bars_and_an_edge_handle_alone_are_no_screen():
+    handle = window(box=(970, 1700, 1000, 2000), package="com.samsung.edge")
+    with pytest.raises(PodiumError, match="only the system"):
+        parse_dump(dump(STATUS_BAR, handle))
+
+
+def test_a_short_sheet_at_the_bottom_is_the_apps():
+    sheet = window(node("Button", "Log out", (0, 1800, 1000, 2000)), box=(0, 1800, 1000, 2000))
+    (listed,), _ = element_list(parse_dump(dump(STATUS_BAR, sheet)), compact=True)
+    assert listed["label"] == "Log out"
+
+
+def test_the_clipboards_preview_covers_but_shows_nothing():
+    text = node("TextView", "hunter2", (0, 1700, 300, 1900))
+    inner = node("View", "", (0, 0, 1000, 2000), text, id="com.android.systemui:id/clipboard_ui")
+    shown = parse_dump(dump(window(node(text="Hi")), window(inner, package="com.android.systemui")))
+    assert [text for element in shown.elements for text in element.texts] == ["Hi"]
+    assert (shown.dialog, shown.layers[-1].rect.top) == (None, 1700)

@@ -48,6 +48,9 @@ async def pm(process: Process) -> int | None:
 
 
 def _list(process: Process, args: list[str]) -> None:
+    if process.device.faults.second_user and "--user" not in process.args:
+        denied = "java.lang.SecurityException: Shell does not have permission to access user 150"
+        raise CommandError(f"Exception occurred while executing 'list':\n{denied}", 255)
     wanted = next((arg for arg in args if not arg.startswith("-")), "")
     lines = []
     for index, (package, system) in enumerate(_installed(process.device).items()):
