@@ -1,7 +1,9 @@
 """The actor that owns a device's recording, and keeps its file however it ends."""
 
 import asyncio
+import hashlib
 import logging
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -14,6 +16,7 @@ from podium_actors.devices.device import Device
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.actor import Actor
 from podium_actors.runtime.deadline import now
+from podium_actors.runtime.file_lock import FileLock
 from podium_actors.runtime.files import safe_name, write_atomically
 from podium_actors.runtime.mailbox import Message, Reply
 from podium_actors.runtime.supervision import Handle, Policy
@@ -80,6 +83,41 @@ class Receipt:
         return await offload(take_away, owner=self._udid)
 
 
+def _lock_for(settings: Settings, identity: str) -> FileLock:
+    name = hashlib.sha256(os.fsencode(identity)).hexdigest()[:16]
+    return FileLock(settings.state_dir / "locks" / f"video-{name}.lock")
+
+
+async def _reserve(lock: FileLock, settings: Settings, path: Path) -> None:
+    """Keeps other recordings, of any server, from `path` until the lock is closed."""
+    try:
+        free = lock.try_acquire()
+    except OSError as error:
+        logger.warning("%s is not reserved against other recordings: %s", path, error)
+        free = True
+    if free and not await offload(lambda: _identity(path) in _unclaimed(settings)):
+        return
+    holder = "a finished recording that nobody has collected" if free else "a recording under way"
+    raise PodiumError(
+        Code.BUSY,
+        f"{path} belongs to {holder}, which this one would replace.",
+        "Give another saveTo, or first call record_stop for that recording's device.",
+    )
+
+
+def _identity(path: str | Path) -> str:
+    return os.path.realpath(path).casefold()  # as a Mac's disk compares names
+
+
+def _unclaimed(settings: Settings) -> set[str]:
+    paths: set[str] = set()
+    for receipt in (settings.state_dir / "recordings").glob("*.json"):
+        with suppress(OSError, msgspec.DecodeError):
+            clips = msgspec.json.decode(receipt.read_bytes(), type=Recorded).clips
+            paths |= {_identity(clip.path) for clip in clips if Path(clip.path).exists()}
+    return paths
+
+
 def recorder_of(device: Device, settings: Settings) -> Handle:
     path = f"{device.handle.path}/{_NAME}"
     known = next((handle for handle in device.handle.walk() if handle.path == path), None)
@@ -93,6 +131,7 @@ class Recorder(Actor):
     def __init__(self, udid: str, settings: Settings) -> None:
         super().__init__()
         self._udid = udid
+        self._settings = settings
         self._watchdog_s = settings.max_recording_ms / 1000 or None
         self._receipt = Receipt(settings, udid)
         self._one_at_a_time = asyncio.Lock()
@@ -124,16 +163,21 @@ class Recorder(Actor):
                     "Call record_stop first.",
                 )
             draft = await offload(lambda: footage.new_draft(path), owner=self._udid)
-            unclaimed = await self._receipt.claim()
+            lock = _lock_for(self._settings, await offload(lambda: _identity(path)))
+            unclaimed = None
             try:
+                await _reserve(lock, self._settings, path)
+                unclaimed = await self._receipt.claim()
                 take = await backend.start_recording(draft)
             except BaseException:
+                lock.close()
                 await offload(lambda: footage.discard([draft]), owner=self._udid)
                 if unclaimed:
                     await self._receipt.leave(unclaimed)
                 raise
             self._shoot = _Shoot(self._udid, backend.name, take, draft, path)
             self._shoot.begin(self._watchdog_s, self._receipt)
+            self._shoot.outcome.add_done_callback(lambda _: lock.close())
             return Started(take.pid, unclaimed)
 
     async def _collect(self) -> Recorded | None:

@@ -257,3 +257,18 @@ def alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.Error:
         return False
+
+
+async def test_a_path_is_refused_while_another_recording_holds_it(sandbox, fresh_env, tmp_path):
+    devices, path = (sandbox.android[0], sandbox.add_simulator()), str(tmp_path / "a.mp4")
+    async with in_process(fresh_env()) as server:
+        first, second = map(server.on, devices)
+        await first.ok("record_start", saveTo=path)
+        assert "under way" in (await second.error("record_start", saveTo=path))["message"]
+        await asyncio.sleep(0.3)
+    async with in_process(fresh_env()) as server:
+        first, second = map(server.on, devices)
+        for device in (first, second):
+            assert "collected" in (await device.error("record_start", saveTo=path))["message"]
+        assert (await first.ok("record_stop"))["path"] == path
+        await second.ok("record_start", saveTo=path)
