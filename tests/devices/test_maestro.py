@@ -99,3 +99,12 @@ async def test_a_flows_variables_go_by_argument(server, sandbox):
     run = await server.services.directory.maestro.test_text(device.id, flow, {"WHAT": "Count"})
     assert (run.status, [step.status for step in run.steps], device.app.count) == (0, ["passed"], 1)
     assert "WHAT=Count" in sandbox.runs("maestro")[0].argv
+
+
+async def test_an_ios_alert_is_known_by_its_shape(serve, sandbox):
+    simulator = (await serve(PODIUM_DISABLE_NATIVE="1")).on(sandbox.simulators[0])
+    simulator.device.show_alert("Allow tracking?")
+    assert (await simulator.ok("handle_alert"))["present"]
+    await simulator.error("assert_not_visible", text="Count", timeoutMs=200)
+    await simulator.ok("handle_alert", action="accept")
+    assert simulator.device.alert_answers == ["OK"]

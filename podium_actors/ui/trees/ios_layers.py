@@ -7,6 +7,7 @@ import re
 
 from podium_actors.ui.geometry import Rect, around
 from podium_actors.ui.screen import Element, Layer, LayerKind, Role, Screen
+from podium_actors.ui.trees.ios_alerts import alert_parts
 from podium_actors.ui.trees.ios_keyboard import find_keyboard
 
 _DIALOGS = {"Alert", "Sheet", "ActionSheet", "Dialog"}
@@ -90,10 +91,14 @@ def _dialogs(
     system = app is not None and app.lower() in ("", "springboard")
     kind = LayerKind.SYSTEM_DIALOG if system else LayerKind.DIALOG
     typed = [e for e in elements if e.type in _DIALOGS and _shown(e, bounds)]
-    if typed or not system:
+    if typed:
         return [(Layer(kind, e.rect, app or "", e.label), [e]) for e in typed]
-    # idb lists an alert's text and buttons with nothing around them. Home has more, and icons.
     in_bar = {i for root in status_bar for i in range(root.index, root.end)}
+    if parts := alert_parts(elements, bounds, in_bar):
+        return [(Layer(kind, around(e.rect for e in parts), app or ""), parts)]
+    if not system:
+        return []
+    # SpringBoard's may have any shape. Home has more, and icons.
     rest = [e for e in elements[1:] if e.index not in in_bar and e.texts]
     buttons = [e for e in rest if e.type == "Button" and e.rect.width > 2 * e.rect.height]
     texts = [e for e in rest if e.role is Role.TEXT]

@@ -197,3 +197,41 @@ def test_the_cost_is_linear():
         return time.process_time() - began
 
     assert seconds(20_000) < 40 * max(seconds(2_000), 0.01)
+
+
+@pytest.mark.parametrize(
+    ("label", "is_back"),
+    [("Log Out", False), ("Delete All", False), ("Abmelden", False), ("Orders", True)],
+)
+def test_an_action_at_the_bars_edge_is_no_back_button(label, is_back):
+    bar = node("NavigationBar", (0, 54, 402, 44), None, node("Button", (0, 54, 90, 44), label))
+    assert (back_button(app(bar)) is not None) == is_back
+
+
+def test_a_back_word_counts_in_other_languages():
+    assert back_button(sample("settings-japanese-nested.json")) == Point(38, 100)
+
+
+@pytest.mark.parametrize(("kind", "blank"), [("Map", False), ("Image", False), ("Other", True)])
+def test_only_a_plain_container_is_blank(kind, blank):
+    screen = app(node("Button", (0, 0, 80, 44), "Go"), node(kind, (0, 100, 402, 438)))
+    assert (blank_spot(screen, Rect(0, 538, 402, 874)) is not None) == blank
+
+
+@pytest.mark.parametrize(
+    ("text", "buttons", "is_alert"),
+    [
+        ((80, 380, 240, 22), [(66, 440, 135, 44), (201, 440, 135, 44)], True),
+        ((80, 380, 240, 22), [(66, 450, 135, 44), (201, 450, 135, 44)], True),
+        ((16, 380, 370, 22), [(16, 440, 370, 44)], False),  # as wide as a page
+        ((80, 380, 240, 22), [(151, 440, 100, 44)], False),  # an empty list's Retry
+        ((80, 120, 240, 22), [(66, 160, 270, 44)], False),  # not in the middle
+    ],
+)
+def test_an_apps_alert_with_nothing_around_it_is_known_by_its_shape(text, buttons, is_alert):
+    def loose(kind, frame, label):
+        return {"type": kind, "AXLabel": label, "frame": node(kind, frame)["rect"]}
+
+    parts = [loose("StaticText", text, "Sure?"), *(loose("Button", b, "OK") for b in buttons)]
+    screen = parse_idb(json.dumps([loose("Application", (0, 0, 402, 874), "Shop"), *parts]))
+    assert (screen.dialog is not None) == is_alert
