@@ -70,8 +70,11 @@ class Companion:
                     return str(pb.GetOrientationResponse.Orientation.Name(told.orientation))
         return None
 
-    async def rotate(self, orientation: str) -> None:
-        """Turning twice does no harm, so any refusal may be passed on."""
+    async def rotate(self, orientation: str) -> bool:
+        """Whether it surely took the order: an old one ignores the event without a word.
+
+        Turning twice does no harm, so any refusal may be passed on.
+        """
         wanted = pb.HIDEvent.HIDOrientationType.Value(orientation)
         with self._translated("turn the device"):
             try:
@@ -79,6 +82,8 @@ class Companion:
             except GRPCError:
                 event = pb.HIDEvent(orientation=pb.HIDEvent.HIDOrientation(orientation=wanted))
                 await self._stub.hid([event])
+                return False
+        return True
 
     async def send(self, events: Sequence[Event]) -> None:
         messages, sent = [_message(event) for event in events], False

@@ -60,6 +60,7 @@ class WdaLink(ResidentLink):
         self._address = ""
         self._token = secrets.token_hex(8)
         self._session = ""
+        self._tuned = False
         self._one_new_session = asyncio.Lock()
         self._abandoned_at: float | None = None
 
@@ -187,12 +188,16 @@ class WdaLink(ResidentLink):
                         raise PodiumError(  # noqa: TRY301 - every failure here is before the request
                             Code.DEVICE_UNAVAILABLE, refusal.message, refusal.remediation
                         )
-                    settings = {"settings": _SETTINGS}
-                    await self._exchange("POST", f"/session/{session}/appium/settings", settings)
-                    self._session = session
+                    self._session, self._tuned = session, False
+                session = self._session
+                if not self._tuned:  # a session that the user's URL names needs them too
+                    with suppress(PodiumError):  # it works without them, if slowly
+                        path = f"/session/{session}/appium/settings"
+                        await self._exchange("POST", path, {"settings": _SETTINGS})
+                    self._tuned = True
             except PodiumError as error:
                 raise UndeliveredError.like(error) from None
-            return self._session
+            return session
 
     async def _exchange(self, method: str, path: str, body: object = None) -> tuple[int, bytes]:
         assert self._http  # noqa: S101 - set in `started`

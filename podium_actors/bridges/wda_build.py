@@ -101,6 +101,7 @@ class WdaBuild:
         self.under_way = False
         self._stamp = self.folder / "built-by"
         self._chosen_team = self.folder.with_suffix(".team")
+        self._team_on_trial: str | None = None
 
     async def require(self) -> None:
         await self.tools.project.require()
@@ -112,7 +113,7 @@ class WdaBuild:
         """A simulator needs none. With several to choose from, the choice is the user's."""
         if not self.phone:
             return None
-        chosen = await offload(lambda: _read(self._chosen_team))
+        chosen = self._team_on_trial or await offload(lambda: _read(self._chosen_team))
         if team := chosen or self.tools.host.settings.wda_team:
             return team
         teams = await self.tools.teams()
@@ -127,9 +128,9 @@ class WdaBuild:
         )
 
     async def choose_team(self, team: str) -> bool:
-        """Remembers it for this device, and returns whether that is news."""
-        before = await offload(lambda: _read(self._chosen_team))
-        await offload(lambda: write_atomically(self._chosen_team, team.encode()))
+        """Returns whether that is news. It is remembered once a build with it has succeeded."""
+        before = self._team_on_trial or await offload(lambda: _read(self._chosen_team))
+        self._team_on_trial = team
         return team != before
 
     async def discard(self) -> None:
@@ -142,15 +143,22 @@ class WdaBuild:
     async def built(self) -> list[str]:
         """Builds unless that was done before, and returns the command that runs the result."""
         xcodebuild = str(await self.tools.xcodebuild.require())
-        options = await self._options()
+        on_trial, options = self._team_on_trial, await self._options()
         stamp = "\n".join(options)
         if await offload(lambda: _read(self._stamp)) != stamp:
             self.under_way = True
             try:
+                await self.distrust()  # a build that fails may spoil the one before
                 await self._build([xcodebuild, "build-for-testing", *options])
+            except PodiumError:
+                if self._team_on_trial == on_trial:
+                    self._team_on_trial = None
+                raise
             finally:
                 self.under_way = False
             await offload(lambda: write_atomically(self._stamp, stamp.encode()))
+        if on_trial:
+            await offload(lambda: write_atomically(self._chosen_team, on_trial.encode()))
         return [xcodebuild, "test-without-building", *options]
 
     async def _options(self) -> list[str]:

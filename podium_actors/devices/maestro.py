@@ -9,15 +9,9 @@ from podium_actors.devices.capabilities import Backend, Backends, Driver, Key, M
 from podium_actors.devices.device import Device, Intruder
 from podium_actors.devices.ios import habits
 from podium_actors.devices.ios.pictures import likely_scale
+from podium_actors.devices.ios.replacing import Keys, replace_text
 from podium_actors.devices.parsing import ScreenParser
-from podium_actors.errors import (
-    Code,
-    PodiumError,
-    UndeliveredError,
-    excerpt,
-    outcome_unknown,
-    partly_delivered,
-)
+from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, outcome_unknown
 from podium_actors.formats.images import Picture, png_within
 from podium_actors.formats.maestro_text import Command, complaint, flow_text, input_text
 from podium_actors.ui.geometry import Point
@@ -146,9 +140,8 @@ class MaestroUi(Intruder):
         if replacing is None:
             await self._type(text)
             return
-        await habits.empty_field(self, replacing, lambda n: self._perform({"eraseText": n}))
-        with partly_delivered():
-            await self._type(text)
+        keys = Keys(self, self._type, lambda count: self._perform({"eraseText": count}))
+        await replace_text(keys, replacing, text)
 
     async def finish_typing(self) -> None:
         pass

@@ -6,6 +6,8 @@ from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError
 from podium_actors.settings import Settings, wda_server
 
+UNNAMED = "wda-url"  # the id of whatever PODIUM_WDA_URL reaches
+
 
 class Agents:
     def __init__(self, settings: Settings) -> None:
@@ -15,10 +17,16 @@ class Agents:
         url = settings.wda_url
         self._unnamed = url if url and wda_server(url) not in taken else None
         self._claimant: str | None = None
+        if self._unnamed:
+            self._urls[UNNAMED.upper()] = self._unnamed
 
     @property
     def has_unnamed(self) -> bool:
         return self._unnamed is not None
+
+    @property
+    def unnamed_id(self) -> str:
+        return self._claimant or UNNAMED
 
     def url_of(self, udid: str) -> str | None:
         return self._urls.get(udid.upper())

@@ -7,17 +7,15 @@ from typing import Protocol
 from podium_actors.devices.capabilities import Key, Measuring, Orientation
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.runtime.deadline import comes_true
-from podium_actors.ui.fields import inputs
 from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.reach import describe_dialog
-from podium_actors.ui.screen import Element, LayerKind, Screen
+from podium_actors.ui.screen import LayerKind, Screen
 from podium_actors.ui.trees.ios_navigation import back_button, blank_spot, keyboard_dismisser
 
 TYPED_KEYS: dict[Key, str] = {"enter": "\n", "backspace": "\b", "tab": "\t"}
 _KEYBOARD_SLIDE_S = 0.8
 _TURN_S = 3.0
 _NUDGE = 40  # enough to begin a scroll, too little to pull a sheet down
-_ERASING_ROUNDS = 4
 
 
 class Hands(Protocol):
@@ -91,49 +89,29 @@ def _keyboard(screen: Screen) -> Rect | None:
     return layer.rect if layer else None
 
 
-async def empty_field(
-    hands: Hands, field: Element, erase: Callable[[int], Awaitable[object]]
-) -> None:
-    """With Backspace alone, which leaves what follows the caret until that is moved to the end."""
-    left = field
-    for attempt in range(_ERASING_ROUNDS):
-        if not left.value:
-            return
-        if attempt:
-            await hands.tap(Point(left.rect.right - 4, left.rect.bottom - left.rect.height // 4))
-        await erase(len(left.value.encode("utf-16-le", "surrogatepass")) // 2)
-        with partly_delivered():
-            after = _same_field(field, await hands.read_screen())
-        if after is None:
-            break
-        left = after
-    if left.value:
-        raise PodiumError(
-            Code.COMMAND_FAILED,
-            "The field could not be emptied, so the new text was not typed.",
-            "See what it holds with inspect_screen, and use the app's own way to clear it.",
-        )
+async def has_turned(display: Measuring, wanted: Orientation, *, exactly: bool = False) -> bool:
+    """Unless `exactly`, the right shape will do where the direction cannot be read."""
 
+    async def turned() -> bool:
+        metrics = await display.metrics()
+        direction = metrics.orientation is wanted or not (metrics.orientation or exactly)
+        return direction and (metrics.width > metrics.height) == ("LANDSCAPE" in wanted)
 
-def _same_field(field: Element, screen: Screen) -> Element | None:
-    """The keyboard may have moved it. A secure field with nothing in it may look like any other."""
-    kin = [e for e in inputs(screen) if (e.identifier, e.name) == (field.identifier, field.name)]
-    return min(kin, key=lambda e: (not e.focused, abs(e.rect.top - field.rect.top)), default=None)
+    with partly_delivered():
+        return await comes_true(turned, _TURN_S)
 
 
 async def confirm_turn(display: Measuring, wanted: Orientation) -> None:
-    async def turned() -> bool:
-        metrics = await display.metrics()
-        wide = metrics.width > metrics.height
-        return metrics.orientation in (wanted, None) and wide == ("LANDSCAPE" in wanted)
+    if not await has_turned(display, wanted):
+        raise kept_by_the_app(wanted)
 
-    with partly_delivered():
-        if not await comes_true(turned, _TURN_S):
-            raise PodiumError(
-                Code.COMMAND_FAILED,
-                f"The screen did not turn to {wanted}: the app in front keeps its own orientation.",
-                "Open an app or a screen that allows that orientation.",
-            )
+
+def kept_by_the_app(wanted: Orientation) -> PodiumError:
+    return PodiumError(
+        Code.COMMAND_FAILED,
+        f"The screen did not turn to {wanted}: the app in front keeps its own orientation.",
+        "Open an app or a screen that allows that orientation.",
+    )
 
 
 def no_such_key(backend: str, key: str) -> UndeliveredError:

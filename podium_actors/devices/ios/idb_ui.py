@@ -1,17 +1,19 @@
 """The tuned path for a simulator: the screen and input through its resident idb companion."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, TypeVar
 
 from podium_actors.bridges.idb import Idb, IdbLink, Use
 from podium_actors.devices.capabilities import Key, Metrics, Orientation
 from podium_actors.devices.ios import habits, turning
-from podium_actors.devices.ios.linked import LinkedBackend, reading_the_tree, slow_read
+from podium_actors.devices.ios.attitude import Attitude, Compass
+from podium_actors.devices.ios.linked import Facet, LinkedBackend, reading_the_tree, slow_read
+from podium_actors.devices.ios.replacing import Keys, with_proven_focus
 from podium_actors.devices.ios.simulator import Simctl
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.devices.sources import DeviceGoneError
-from podium_actors.errors import Code, PodiumError, UndeliveredError
+from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.formats import hid
 from podium_actors.formats.images import Picture, png_within
 from podium_actors.runtime.deadline import Deadline
@@ -29,10 +31,8 @@ R = TypeVar("R")
 
 _RPC_LIMIT_S = 20.0
 _TREE_LIMIT_S = 120.0
-_FRESH_S = 0.25  # a tap by text follows its read within this
 _BLIND_S = 2.0
 _DOUBLE_TAP_GAP_S = 0.1
-_TABLET_WIDTH = 700
 _NAMES = {**{o: o.value for o in Orientation}, Orientation.UPSIDE_DOWN: "PORTRAIT_UPSIDE_DOWN"}
 _ORIENTATIONS: dict[str | None, Orientation] = {name: o for o, name in _NAMES.items()}
 _KEYS: dict[Key, list[hid.Event]] = {
@@ -58,14 +58,14 @@ class IdbUi(LinkedBackend):
         self._idb = idb
         self._simctl = simctl
         self._parser = ScreenParser(udid, TreeReader(self.name).idb)
-        self._latest: tuple[Deadline, Screen] | None = None
-        self._reading = False
+        self._compass = Compass(self)
+        self.tree_is_slow = False
         self._patience: Deadline | None = None
         self._panel: tuple[int, int, float] | None = None
         self._borrowed_pasteboard: str | None = None
 
     def holdup(self) -> PodiumError | None:
-        return slow_read(self._udid) if self._reading else None
+        return slow_read(self._udid) if self.tree_is_slow else None
 
     async def read_screen(self) -> Screen:
         try:
@@ -80,41 +80,55 @@ class IdbUi(LinkedBackend):
             raise (UndeliveredError.like(error) if self._patience.passed else error) from None
 
     async def metrics(self) -> Metrics:
-        bounds, orientation = await self._attitude()
-        short, long, scale = await self._upright_panel()
+        bounds, orientation = await self._compass.attitude()
+        short, long, scale = await self.upright_panel()
         width, height = (long, short) if bounds.width > bounds.height else (short, long)
         return Metrics(width=width, height=height, pixels_per_unit=scale, orientation=orientation)
 
     async def screenshot(self) -> Picture:
-        _, orientation = await self._known_attitude()
+        _, orientation = await self.known_attitude()
         picture = png_within(await self._use(lambda companion: companion.screenshot()))
         return await offload(lambda: turning.upright(picture, orientation), owner=self._udid)
 
     async def rotate(self, orientation: Orientation) -> None:
-        self._latest = None
-        await self._use(lambda companion: companion.rotate(_NAMES[orientation]))
-        await habits.confirm_turn(self, orientation)
+        before, _ = await self._attitude()
+        self._compass.note_turn()
+        if await self._use(lambda companion: companion.rotate(_NAMES[orientation])):
+            await habits.confirm_turn(self, orientation)
+            return
+        # Nothing says that it was heard, so a shape that was right already proves nothing.
+        same_shape = orientation in turning.possible_for(before)
+        if await habits.has_turned(self, orientation, exactly=same_shape):
+            return
+        if await self.told_orientation() is orientation:
+            raise habits.kept_by_the_app(orientation)
+        raise UndeliveredError(
+            Code.UNSUPPORTED,
+            f"The screen did not turn to {orientation}: an old idb companion ignores that order, "
+            "and an app may keep its own orientation.",
+            "Update it (`brew upgrade idb-companion`), or use WebDriverAgent (driver_setup).",
+        )
 
     async def tap(self, point: Point) -> None:
         await self.long_press(point, 0)
 
     async def double_tap(self, point: Point) -> None:
-        tap = hid.touch(turning.on_panel(point, *await self._known_attitude()))
+        tap = hid.touch(turning.on_panel(point, *await self.known_attitude()))
         await self._send([*tap, hid.Pause(_DOUBLE_TAP_GAP_S), *tap])
 
     async def long_press(self, point: Point, ms: int) -> None:
-        attitude = await self._known_attitude()
+        attitude = await self.known_attitude()
         await self._send(hid.touch(turning.on_panel(point, *attitude), ms / 1000))
 
     async def swipe(self, start: Point, end: Point, ms: int) -> None:
-        attitude = await self._known_attitude()
+        attitude = await self.known_attitude()
         ends = (turning.on_panel(start, *attitude), turning.on_panel(end, *attitude))
         await self._send([hid.Slide(*ends, ms / 1000)])
 
     async def press(self, key: Key) -> None:
         if key == "back":
             await habits.go_back(self)
-        elif key.startswith("volume") and not await self._told_orientation():
+        elif key.startswith("volume") and not await self.told_orientation():
             raise habits.no_such_key("This old idb companion", key)
         else:
             await self._send(_KEYS[key])
@@ -123,14 +137,19 @@ class IdbUi(LinkedBackend):
         await habits.hide_keyboard(self)
 
     async def type_text(self, text: str, replacing: Element | None) -> None:
-        events = [*hid.shortcut("a"), *hid.chord(hid.BACKSPACE)] if replacing else []
         if hid.typable(text):
-            events += hid.typing(text)
+            events = hid.typing(text)
         else:
             await self._load_pasteboard(text)
-            events += hid.shortcut("v")
+            events = hid.shortcut("v")
+        probed = False
+        if replacing and (replacing.value or replacing.focused):
+            await with_proven_focus(Keys(self, self._type, self._erase), replacing)
+            probed = not replacing.focused
+            events = [*hid.shortcut("a"), *hid.chord(hid.BACKSPACE), *events]
         if events:
-            await self._send(events)
+            with partly_delivered() if probed else nullcontext():
+                await self._send(events)
 
     async def finish_typing(self) -> None:
         before, self._borrowed_pasteboard = self._borrowed_pasteboard, None
@@ -139,6 +158,13 @@ class IdbUi(LinkedBackend):
 
     async def _require(self) -> None:
         await self._idb.require()
+
+    async def _type(self, text: str) -> None:
+        if hid.typable(text):
+            await self._send(hid.typing(text))
+
+    async def _erase(self, count: int) -> None:
+        await self._send(hid.chord(hid.BACKSPACE) * count)
 
     async def _load_pasteboard(self, text: str) -> None:
         """With a read-back, because on some runtimes `pbcopy` does nothing and says nothing."""
@@ -154,13 +180,17 @@ class IdbUi(LinkedBackend):
             "Other scripts then need WebDriverAgent: call driver_setup.",
         )
 
-    async def _known_attitude(self) -> tuple[Rect, Orientation]:
+    async def _attitude(self) -> Attitude:
+        """Ahead of an action: if it fails, nothing was sent."""
         try:
-            bounds, orientation = await self._attitude()
+            return await self._compass.attitude()
         except UndeliveredError:
             raise
         except PodiumError as error:
             raise UndeliveredError.like(error) from None
+
+    async def known_attitude(self) -> tuple[Rect, Orientation]:
+        bounds, orientation = await self._attitude()
         if orientation is None:
             raise UndeliveredError(
                 Code.UNSUPPORTED,
@@ -170,26 +200,7 @@ class IdbUi(LinkedBackend):
             )
         return bounds, orientation
 
-    async def _attitude(self) -> tuple[Rect, Orientation | None]:
-        """The tree's shape leaves two ways to be turned. An app need not follow the device."""
-        bounds, screen = await self._shape()
-        told = await self._told_orientation()
-        if bounds.empty:  # accessibility is off or the app is hung: go by the device alone
-            short, long, _ = await self._upright_panel()
-            wide = told is not None and "LANDSCAPE" in told
-            return Rect(0, 0, long, short) if wide else Rect(0, 0, short, long), told
-        usual, other = turning.possible_for(bounds)
-        fallback = told if told in (usual, other) else None
-        if usual is Orientation.PORTRAIT:
-            if told is not other and (told or bounds.width < _TABLET_WIDTH):
-                return bounds, usual
-            fallback = fallback or usual
-        order = (other, usual) if fallback is other else (usual, other)
-        return bounds, (await self._hit_test(screen, order) if screen else None) or fallback
-
-    async def _shape(self) -> tuple[Rect, Screen | None]:
-        if self._latest and not self._latest[0].passed:
-            return self._latest[1].bounds, self._latest[1]
+    async def shape(self) -> tuple[Rect, Screen | None]:
         dump = "[]"
         try:
             dump = await self._tree()
@@ -202,16 +213,7 @@ class IdbUi(LinkedBackend):
             return idb_frame("[]"), None
         return screen.bounds, screen
 
-    async def _hit_test(self, screen: Screen, order: Sequence[Orientation]) -> Orientation | None:
-        """A hit test takes a touch's coordinates and answers in the tree's, and changes nothing."""
-        for element in turning.probes(screen):
-            for orientation in order:
-                point = turning.on_panel(element.rect.center, screen.bounds, orientation)
-                if await self._frame_at(point) == element.rect:
-                    return orientation
-        return None
-
-    async def _frame_at(self, point: Point) -> Rect | None:
+    async def frame_at(self, point: Point) -> Rect | None:
         try:
             return idb_frame(await self._use(lambda companion: companion.element_at(point)))
         except PodiumError as error:
@@ -219,26 +221,27 @@ class IdbUi(LinkedBackend):
                 raise
             return None
 
-    async def _told_orientation(self) -> Orientation | None:
+    async def told_orientation(self) -> Orientation | None:
         return _ORIENTATIONS.get(await self._use(lambda companion: companion.orientation()))
 
-    async def _upright_panel(self) -> tuple[int, int, float]:
+    async def upright_panel(self) -> tuple[int, int, float]:
         self._panel = self._panel or await self._use(lambda companion: companion.panel())
         return self._panel
 
     async def _tree(self) -> str:
-        self._reading = True  # and still so if the caller's deadline ends this read
+        self.tree_is_slow = True  # until it comes, so still if the caller gives up
         try:
             dump = await self._ask(Use(lambda companion: companion.tree(), _TREE_LIMIT_S))
         except PodiumError:
-            self._reading = False
+            self.tree_is_slow = False
             raise
-        self._reading = False
+        self.tree_is_slow = False
         return dump
 
     async def _parse(self, dump: str) -> Screen:
         screen = await self._parser.parse(dump)
-        self._latest, self._patience = (Deadline.after(_FRESH_S), screen), None
+        self._compass.note_read(screen)
+        self._patience = None
         return screen
 
     async def _send(self, events: Sequence[hid.Event]) -> None:
@@ -246,7 +249,34 @@ class IdbUi(LinkedBackend):
         try:
             await self._ask(Use(lambda companion: companion.send(events), limit_s), acts=True)
         finally:
-            self._latest = None
+            self._compass.note_input()
 
     async def _use(self, work: Callable[["Companion"], Awaitable[R]]) -> R:
         return await self._ask(Use(work, _RPC_LIMIT_S))
+
+
+class IdbTouch(Facet):
+    """Learns the attitude ahead of the touch, so that a call which ends there has sent nothing."""
+
+    def __init__(self, idb: IdbUi) -> None:
+        super().__init__(idb)
+        self._idb = idb
+
+    async def ready(self) -> None:
+        await self._idb.ready()
+        await self._idb.known_attitude()
+
+    def holdup(self) -> PodiumError | None:
+        return self._idb.holdup()
+
+    async def tap(self, point: Point) -> None:
+        await self._idb.tap(point)
+
+    async def double_tap(self, point: Point) -> None:
+        await self._idb.double_tap(point)
+
+    async def long_press(self, point: Point, ms: int) -> None:
+        await self._idb.long_press(point, ms)
+
+    async def swipe(self, start: Point, end: Point, ms: int) -> None:
+        await self._idb.swipe(start, end, ms)

@@ -60,6 +60,21 @@ class LinkedBackend:
             raise
 
 
+class Facet:
+    """A backend, for one capability that has its own idea of being ready."""
+
+    def __init__(self, whole: LinkedBackend) -> None:
+        self.name = whole.name
+        self._whole = whole
+
+    def __eq__(self, other: object) -> bool:
+        """So that it is held back, or set aside for Maestro, whenever its backend is."""
+        return other is self or other is self._whole
+
+    def __hash__(self) -> int:
+        return hash(self._whole)
+
+
 @contextmanager
 def reading_the_tree() -> Iterator[None]:
     """A backend that fails at it may succeed in a moment, when the app has settled."""

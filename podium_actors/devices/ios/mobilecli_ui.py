@@ -6,6 +6,7 @@ from podium_actors.devices.capabilities import Key, Metrics, Orientation
 from podium_actors.devices.ios import habits
 from podium_actors.devices.ios.linked import LinkedBackend, Presence, reading_the_tree
 from podium_actors.devices.ios.pictures import from_base64
+from podium_actors.devices.ios.replacing import Keys, replace_text
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.errors import Code, UndeliveredError, partly_delivered
 from podium_actors.formats.images import Picture
@@ -104,9 +105,8 @@ class MobilecliUi(LinkedBackend):
         if replacing is None:
             await self._keys(text)
             return
-        await habits.empty_field(self, replacing, lambda count: self._keys("\b" * count))
-        with partly_delivered():
-            await self._keys(text)
+        keys = Keys(self, self._keys, lambda count: self._keys("\b" * count))
+        await replace_text(keys, replacing, text)
 
     async def finish_typing(self) -> None:
         pass

@@ -8,7 +8,7 @@ from podium_actors.bridges.wda import value_of
 from podium_actors.bridges.xcode import INSTALL_XCODE, SLOW_LIMIT_S, RefusedError, Xcode
 from podium_actors.devices.capabilities import App, AppState
 from podium_actors.devices.ios.linked import Presence
-from podium_actors.devices.ios.simulator import checked_bundle_id, not_installed
+from podium_actors.devices.ios.simulator import Simctl, checked_bundle_id, not_installed
 from podium_actors.devices.ios.wda_ui import WdaUi
 from podium_actors.errors import Code, UndeliveredError, invalid
 from podium_actors.formats.devicectl import records
@@ -16,6 +16,10 @@ from podium_actors.runtime.threads import offload
 
 _SAFARI = "com.apple.mobilesafari"
 _REMEDIES = {
+    ("not built to support",): (
+        "This build is for a simulator, or for another kind of device. Build for the phone "
+        "(`-sdk iphoneos`), with a deployment target no newer than its iOS."
+    ),
     ("signature", "not signed", "verif", "provisioning profile", "0xe80080"): (
         "A phone takes only a signed build. In Xcode choose a team under Signing & Capabilities, "
         "register the phone with it, and build for the device; then trust the certificate on the "
@@ -125,8 +129,9 @@ def _kind(bundle_id: str, app: dict[str, Any]) -> str:
 class WdaApps:
     name = WdaUi.name
 
-    def __init__(self, wda: WdaUi) -> None:
+    def __init__(self, wda: WdaUi, simctl: Simctl | None = None) -> None:
         self._wda = wda
+        self._simctl = simctl
 
     async def ready(self) -> None:
         await self._wda.ready()
@@ -146,9 +151,11 @@ class WdaApps:
 
     async def app_state(self, bundle_id: str) -> AppState:
         state = await self._command("/wda/apps/state", bundleId=checked_bundle_id(bundle_id))
-        if not isinstance(state, int) or state < _RUNNING_FROM:
+        if isinstance(state, int) and state >= _RUNNING_FROM:
+            return AppState(installed=True, running=True)
+        if self._simctl is None or not isinstance(state, int):
             _needs_xcode(f"tell whether {bundle_id}, which is not running, is installed")
-        return AppState(installed=True, running=True)
+        return AppState(installed=await self._simctl.installed(bundle_id), running=False)
 
     async def install(self, path: Path) -> str:
         _needs_xcode(f"install {path.name}")

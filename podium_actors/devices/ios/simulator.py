@@ -10,7 +10,7 @@ from podium_actors.devices.capabilities import App, AppState, Metrics, Take
 from podium_actors.devices.ios.linked import Presence
 from podium_actors.devices.ios.pictures import likely_scale
 from podium_actors.devices.ios.recording import SimctlTake
-from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
 from podium_actors.formats import simctl
 from podium_actors.formats.images import Picture, png_within
 from podium_actors.runtime.files import explained
@@ -105,9 +105,12 @@ class Simctl:
         ]
 
     async def app_state(self, bundle_id: str) -> AppState:
-        if not await self._installed(bundle_id):
+        if not await self.installed(bundle_id):
             return AppState(installed=False, running=False)
-        jobs = await self._run("spawn", "launchctl", "list")
+        try:
+            jobs = await self._run("spawn", "launchctl", "list")
+        except RefusedError as error:
+            raise UndeliveredError.like(error) from None  # WebDriverAgent can tell too
         return AppState(installed=True, running=bundle_id in simctl.running_apps(jobs))
 
     async def set_location(self, latitude: float, longitude: float) -> str:
@@ -141,7 +144,7 @@ class Simctl:
     async def set_pasteboard(self, text: str) -> None:
         await self._run("pbcopy", env=_UTF_8, stdin=text.encode(errors="replace"))
 
-    async def _installed(self, bundle_id: str) -> bool:
+    async def installed(self, bundle_id: str) -> bool:
         """Any other failure is an error, never "not installed"."""
         try:
             await self._run("get_app_container", checked_bundle_id(bundle_id))
@@ -152,7 +155,7 @@ class Simctl:
         return True
 
     async def _require(self, bundle_id: str) -> None:
-        if not await self._installed(bundle_id):
+        if not await self.installed(bundle_id):
             raise not_installed(bundle_id, self.udid)
 
     async def _run(

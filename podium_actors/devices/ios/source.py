@@ -11,8 +11,8 @@ from podium_actors.bridges.mobilecli import mobilecli_program
 from podium_actors.bridges.wda_build import GET_WDA, WdaBuild, WdaTools
 from podium_actors.bridges.xcode import INSTALL_XCODE, SLOW_LIMIT_S, RefusedError, Xcode
 from podium_actors.devices.capabilities import Backends, Driver
-from podium_actors.devices.ios.agents import Agents
-from podium_actors.devices.ios.idb_ui import IdbUi
+from podium_actors.devices.ios.agents import UNNAMED, Agents
+from podium_actors.devices.ios.idb_ui import IdbTouch, IdbUi
 from podium_actors.devices.ios.inventory import (
     CACHE_S,
     PHONE,
@@ -26,7 +26,7 @@ from podium_actors.devices.ios.mobilecli_ui import MobilecliUi
 from podium_actors.devices.ios.phone import Devicectl, WdaApps
 from podium_actors.devices.ios.recording import PhoneRecorder
 from podium_actors.devices.ios.simulator import Simctl
-from podium_actors.devices.ios.wda_ui import WdaUi
+from podium_actors.devices.ios.wda_ui import WdaSight, WdaUi
 from podium_actors.devices.sources import (
     Booted,
     Check,
@@ -71,7 +71,13 @@ class IosSource:
         infos = [i for found in (simulators, phones) if isinstance(found, list) for i in found]
         infos = [i for i in infos if i.platform == PHONE or i.extras["isAvailable"]]
         reached = {self._agents.url_of(info.udid) for info in infos}
-        infos += [_named(u) for u in self._agents.named if self._agents.url_of(u) not in reached]
+        named = [*self._agents.named]
+        spare_phone = any(
+            i.platform == PHONE and not i.remedy and not self._agents.url_of(i.udid) for i in infos
+        )
+        if self._agents.has_unnamed and not (spare_phone and self._agents.unnamed_id == UNNAMED):
+            named.append(self._agents.unnamed_id)
+        infos += [_named(u) for u in named if self._agents.url_of(u) not in reached]
         outcomes = {"simctl": simulators, "devicectl": phones}
         gaps = [Unlisted(tool, e) for tool, e in outcomes.items() if isinstance(e, PodiumError)]
         if len(gaps) == 2 and gaps[0].error.code is gaps[1].error.code is Code.TOOLCHAIN_MISSING:
@@ -83,19 +89,19 @@ class IosSource:
     async def find(self, udid: str) -> DeviceInfo | None:
         if not self.recognises(udid):
             return None
+        if udid.lower() == UNNAMED:
+            udid = self._agents.unnamed_id
+            if udid == UNNAMED or udid in self._unknown_to_xcode:
+                self._unknown_to_xcode.add(udid)
+                return _named(udid)
         found = await _outcome(self._listed(udid, CACHE_S))
         if not isinstance(found, PodiumError) and (found is None or found.remedy):
             found = await _outcome(self._listed(udid, 0))  # it may have come a moment ago
         listed = found if isinstance(found, DeviceInfo) else None
         if listed and listed.platform == SIMULATOR:
             return listed
-        may_be_a_phone = listed or _PHONE_ID.fullmatch(udid) or isinstance(found, PodiumError)
-        if self._agents.has_unnamed and may_be_a_phone:
-            phones = await _outcome(self._phones(CACHE_S))
-            others = phones if isinstance(phones, list) else []
-            # If Xcode lists a phone, the URL is for that one, and an unlisted id is a mistake.
-            if listed or not any(phone.remedy is None for phone in others):
-                self._agents.claim(listed.udid if listed else udid, others)
+        if self._agents.has_unnamed and (listed or _PHONE_ID.fullmatch(udid)):
+            await self._offer_the_url(listed.udid if listed else udid, listed=bool(listed))
         if self._agents.url_of(listed.udid if listed else udid) and (not listed or listed.remedy):
             info = _named(listed.udid if listed else self._agents.spelled(udid))
             self._unknown_to_xcode.add(info.udid)
@@ -136,15 +142,16 @@ class IosSource:
             # The user who names a WebDriverAgent for a simulator wants it used.
             ui.insert(1 if url else 0, IdbUi(host, self._idb, simctl[0], parent))
         recorder = [PhoneRecorder(host, self._idb, udid, parent, presence)] if phone else []
+        sight = [WdaSight(b) if isinstance(b, WdaUi) else b for b in ui]
         return Driver(
             screen=Backends(*ui),
-            display=Backends(*ui, *simctl),
-            camera=Backends(*ui, *simctl),
-            touch=Backends(*ui),
+            display=Backends(*sight, *simctl),
+            camera=Backends(*sight, *simctl),
+            touch=Backends(*(IdbTouch(b) if isinstance(b, IdbUi) else b for b in ui)),
             keys=Backends(*ui),
             keyboard=Backends(*ui),
             typing=Backends(*ui),
-            apps=Backends(*simctl) if simctl else Backends(*devicectl, WdaApps(wda)),
+            apps=Backends(*simctl, *devicectl, WdaApps(wda, *simctl)),
             rotation=Backends(*ui),
             location=Backends(*simctl) if simctl else Backends(wda),
             recording=Backends(*simctl, *recorder, lacking=INSTALL_XCODE),
@@ -175,6 +182,20 @@ class IosSource:
             Check("iproxy", bool(iproxy), tools.iproxy.program.install),
             Check("mobilecli", bool(mobilecli), self._mobilecli.program.install, MobilecliUi.name),
         ]
+
+    async def _offer_the_url(self, udid: str, *, listed: bool) -> None:
+        if self._agents.url_of(udid):
+            return
+        phones = await _outcome(self._phones(CACHE_S))
+        if isinstance(phones, PodiumError):
+            if phones.code is not Code.TOOLCHAIN_MISSING:
+                raise phones  # a list that failed this time may hold the URL's real phone
+            phones = []
+        # If Xcode lists a phone, the URL is for that one, and an unlisted id is a mistake.
+        if listed or not any(phone.remedy is None for phone in phones):
+            self._agents.claim(udid, phones)
+            if UNNAMED in self._unknown_to_xcode:  # one phone must not have two turns
+                self._host.events.publish(DeviceLost(UNNAMED))
 
     async def _boot(self, udid: str) -> bool:
         """Whether it was running already."""

@@ -21,6 +21,25 @@ def on_panel(point: Point, bounds: Rect, orientation: Orientation) -> Point:
             return Point(y, bounds.width - x)
 
 
+def turned(panel: Rect, orientation: Orientation) -> Rect:
+    return Rect(0, 0, panel.height, panel.width) if "LANDSCAPE" in orientation else panel
+
+
+def agreeing(turns: list[Orientation], panel: Rect, spot: Point, frame: Rect) -> list[Orientation]:
+    """Those of `turns` under which a hit test at `spot` could have found `frame`."""
+    if frame in (panel, turned(panel, Orientation.LANDSCAPE_LEFT)):
+        return [o for o in turns if o in possible_for(frame)]
+    # A companion that hit-tests in the tree's space would answer this under any turn, except
+    # further down than a landscape screen reaches.
+    portrait_shape = not any("LANDSCAPE" in o for o in turns)
+    if frame.holds(spot) and spot.y <= panel.width and not portrait_shape:
+        return turns
+    x, y = spot
+    seen_at = (spot, Point(y, panel.width - x), Point(panel.width - x, panel.height - y))
+    places = dict(zip(Orientation, (*seen_at, Point(panel.height - y, x)), strict=True))
+    return [o for o in turns if frame.holds(places[o])]
+
+
 def possible_for(bounds: Rect) -> tuple[Orientation, Orientation]:
     if bounds.width > bounds.height:
         return Orientation.LANDSCAPE_LEFT, Orientation.LANDSCAPE_RIGHT

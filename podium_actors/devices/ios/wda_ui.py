@@ -4,13 +4,22 @@ import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 
+import msgspec
+
 from podium_actors.bridges.resident import Ping
 from podium_actors.bridges.wda import Request, WdaLink, value_of
 from podium_actors.bridges.wda_build import WdaBuild
 from podium_actors.devices.capabilities import Key, Metrics, Orientation
 from podium_actors.devices.ios import habits
-from podium_actors.devices.ios.linked import LinkedBackend, Presence, reading_the_tree, slow_read
+from podium_actors.devices.ios.linked import (
+    Facet,
+    LinkedBackend,
+    Presence,
+    reading_the_tree,
+    slow_read,
+)
 from podium_actors.devices.ios.pictures import from_base64
+from podium_actors.devices.ios.replacing import Keys, replace_text
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.formats.images import Picture
@@ -21,10 +30,11 @@ from podium_actors.ui.audit.accessibility import AuditType, Issue
 from podium_actors.ui.audit.apple import parse_issues, xctest_names
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Element, Screen
-from podium_actors.ui.trees.ios import TreeReader
+from podium_actors.ui.trees.ios import TreeReader, frame_of
 
 # Visibility is the dearest attribute, but nothing else tells a screen from the one behind it.
 _SOURCE = "/source?format=json&excluded_attributes=accessible"
+_CATCH_UP_S = 0.3
 _BUTTONS: dict[Key, str] = {"volume up": "volumeUp", "volume down": "volumeDown"}
 _NAMES = {
     Orientation.PORTRAIT: "PORTRAIT",
@@ -52,9 +62,14 @@ class WdaUi(LinkedBackend):
         self._parser = ScreenParser(udid, TreeReader(self.name).xctest)
         self._reading = False
         self._behind = False  # it may still be working on a request that we gave up
+        self._measured: Metrics | None = None
+        self._first_read = True
 
     async def ready(self) -> None:
         await super().ready()
+        await self._catch_up()
+
+    async def _catch_up(self) -> None:
         if self._behind:
             await self._ask(Ping())
             self._behind = self._reading = False
@@ -71,6 +86,10 @@ class WdaUi(LinkedBackend):
         return slow_read(self.udid) if self._reading else None
 
     async def read_screen(self) -> Screen:
+        if self._first_read and not self._measured:
+            self._first_read = False
+            with suppress(PodiumError):  # if this read is slow, a screenshot will need the size
+                await self.metrics()
         self._reading = True
         try:
             with reading_the_tree():
@@ -100,13 +119,28 @@ class WdaUi(LinkedBackend):
             orientation = _QUARTER_TURNS.get(degrees) if isinstance(degrees, int) else None
         # A phone on its side hides the bar, whatever size is reported for it.
         bar = value_of(screen, "value.statusBarSize.height") if height > width else 0
-        return Metrics(
+        self._measured = Metrics(
             width=width,
             height=height,
             pixels_per_unit=scale,
             orientation=orientation,
             status_bar=round(bar) if isinstance(bar, int | float) else 0,
         )
+        return self._measured
+
+    async def metrics_without_queueing(self) -> Metrics:
+        """While it is stuck at a request: the size from before, turned as a picture shows it."""
+        if self._behind and (known := self._measured):
+            try:
+                await asyncio.wait_for(self._catch_up(), _CATCH_UP_S)
+            except TimeoutError:
+                picture = await self.screenshot()
+                if (picture.width > picture.height) == (known.width > known.height):
+                    return msgspec.structs.replace(known, orientation=None)
+                scale = known.pixels_per_unit
+                return Metrics(width=known.height, height=known.width, pixels_per_unit=scale)
+        await self._catch_up()
+        return await self.metrics()
 
     async def audit(self, types: Collection[AuditType]) -> list[Issue]:
         body = {"auditTypes": xctest_names(types)}
@@ -114,14 +148,18 @@ class WdaUi(LinkedBackend):
         return await offload(lambda: parse_issues(value_of(answer)), owner=self.udid)
 
     async def screenshot(self) -> Picture:
-        answer = await self.request("GET", "/screenshot")
+        answer = await self.request("GET", "/screenshot", in_session=False)
         return await offload(lambda: from_base64(value_of(answer)), owner=self.udid)
 
     async def rotate(self, orientation: Orientation) -> None:
         try:
             await self.request("POST", "/orientation", {"orientation": _NAMES[orientation]})
         except PodiumError as error:
-            if error.code is not Code.COMMAND_FAILED:  # else the check below says why
+            if error.code is not Code.COMMAND_FAILED:
+                raise
+            # It may be turned all the same, but only the exact direction can show that.
+            if (await self.metrics()).orientation is None:
+                error.remediation = habits.kept_by_the_app(orientation).remediation
                 raise
         await habits.confirm_turn(self, orientation)
 
@@ -162,10 +200,9 @@ class WdaUi(LinkedBackend):
             await self.act("/wda/pressButton", name="home")
         elif key in _BUTTONS:
             await self._volume(key)
-        elif key == "power" and value_of(await self.request("GET", "/wda/locked")) is True:
-            await self.act("/wda/unlock")
         else:
-            await self.act("/wda/lock")
+            path = "/wda/unlock" if key == "power" and await self._locked() else "/wda/lock"
+            await self.request("POST", path, acts=True, in_session=False)
 
     async def hide_keyboard(self) -> None:
         await habits.hide_keyboard(self, lambda: self.request("POST", "/wda/keyboard/dismiss"))
@@ -174,10 +211,12 @@ class WdaUi(LinkedBackend):
         if replacing is None:
             await self._keys(text)
             return
-        if not await self._clear_focused_field():
-            await habits.empty_field(self, replacing, lambda count: self._keys("\b" * count))
-        with partly_delivered():
-            await self._keys(text)
+        if await self._clear_if_active(replacing):
+            with partly_delivered():
+                await self._keys(text)
+        else:
+            keys = Keys(self, self._keys, lambda count: self._keys("\b" * count))
+            await replace_text(keys, replacing, text)
 
     async def finish_typing(self) -> None:
         pass
@@ -186,10 +225,16 @@ class WdaUi(LinkedBackend):
         return await self.request("POST", path, body, acts=True)
 
     async def request(
-        self, method: str, path: str, body: object = None, *, acts: bool = False
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        acts: bool = False,
+        in_session: bool = True,
     ) -> bytes:
         try:
-            return await self._ask(Request(method, path, body), acts=acts)
+            return await self._ask(Request(method, path, body, in_session), acts=acts)
         except asyncio.CancelledError:
             self._behind = True
             raise
@@ -202,6 +247,9 @@ class WdaUi(LinkedBackend):
         if text:
             await self.act("/wda/keys", value=[text])
 
+    async def _locked(self) -> bool:
+        return value_of(await self.request("GET", "/wda/locked", in_session=False)) is True
+
     async def _volume(self, key: Key) -> None:
         try:
             await self.request("POST", "/wda/pressButton", {"name": _BUTTONS[key]})
@@ -210,13 +258,36 @@ class WdaUi(LinkedBackend):
                 raise habits.no_such_key("WebDriverAgent", key) from None  # on a simulator
             raise
 
-    async def _clear_focused_field(self) -> bool:
+    async def _clear_if_active(self, field: Element) -> bool:
         """Emptying twice does no harm, so a failure here only means: try the other way."""
         try:
             element = value_of(await self.request("GET", "/element/active"), "value.ELEMENT")
+            rect = value_of(await self.request("GET", f"/element/{element}/rect"))
+            if frame_of(rect if isinstance(rect, dict) else {}) != field.rect:
+                return False
             await self.request("POST", f"/element/{element}/clear")
         except PodiumError as error:
             if error.code not in (Code.COMMAND_FAILED, Code.UNSUPPORTED):
                 raise
             return False
         return True
+
+
+class WdaSight(Facet):
+    """A screenshot jumps WebDriverAgent's queue, so it need not wait for a read that we gave up."""
+
+    def __init__(self, wda: WdaUi) -> None:
+        super().__init__(wda)
+        self._wda = wda
+
+    async def ready(self) -> None:
+        await LinkedBackend.ready(self._wda)
+
+    def holdup(self) -> PodiumError | None:
+        return self._wda.holdup()
+
+    async def screenshot(self) -> Picture:
+        return await self._wda.screenshot()
+
+    async def metrics(self) -> Metrics:
+        return await self._wda.metrics_without_queueing()

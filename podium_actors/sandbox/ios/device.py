@@ -125,7 +125,10 @@ class Device:
         return app is not None
 
     def stroke(self, start: touch.Point, end: touch.Point, duration: float, route: str) -> None:
+        focus = self.handset.foreground.focus
         touch.stroke(self.handset, start, end, duration, route)
+        if focus and self.faults.stuck_focus:
+            self.handset.typist.focus(focus)
         self.handset.after_stroke(start, end)
         if self.faults.drop_reply_after_touch:
             self.faults.drop_reply_after_touch = False

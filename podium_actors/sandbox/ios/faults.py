@@ -9,6 +9,17 @@ from podium_actors.sandbox.app.faults import Faults
 class IosFaults(Faults):
     slow_source: float = 0
     """Seconds that WebDriverAgent's `/source` takes, over and above the usual delay."""
+    slow_idb_tree: float = 0
+    """The same for the companion's whole tree."""
+    slow_hit_test: float = 0
+    companion_ignores_turns: bool = False
+    """The companion is an old one, which drops the orientation event without a word."""
+    old_wda: bool = False
+    """WebDriverAgent has no `/rotation`, tells no focus, and locks only without a session."""
+    refuse_turns: bool = False
+    """WebDriverAgent answers `Unable To Rotate Device`."""
+    stuck_focus: bool = False
+    """A touch does not take the focus from the field that has it."""
     refuse_sessions: bool = False
     """WebDriverAgent answers `session not created`."""
     refuse_companion: bool = False

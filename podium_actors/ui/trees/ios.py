@@ -87,7 +87,7 @@ def parse_idb(dump: str | bytes, backend: str = "") -> Screen:
 def idb_frame(dump: str | bytes) -> Rect:
     """Of the first element: the app in a whole read, or what a hit test found."""
     nodes = _nodes(decode_json(dump))
-    return _frame(nodes[0]) if nodes else NOWHERE
+    return frame_of(nodes[0]) if nodes else NOWHERE
 
 
 def parse_xctest(dump: str | bytes, backend: str = "", bounds: Rect = NOWHERE) -> Screen:
@@ -197,7 +197,7 @@ def _from_idb(node: Node) -> Element:
         "SecureTextField"
         if "SecureTextField" in traits
         else _SUBROLES.get(text_at(node, "subrole"), kind),
-        _frame(node),
+        frame_of(node),
         label=text_at(node, "AXLabel") or text_at(node, "title"),
         value=text_at(node, "AXValue"),
         hint=text_at(node, "placeholder"),
@@ -218,7 +218,7 @@ def _from_xctest(node: Node) -> Element:
         identifier = name  # which is the identifier if there is one, and else the label
     element = element_of(
         kind.removeprefix("XCUIElementType").removeprefix("UIA"),
-        _frame(node),
+        frame_of(node),
         label=label,
         value=text_at(node, "value"),
         hint=text_at(node, "placeholderValue") or text_at(node, "placeholder"),
@@ -251,7 +251,7 @@ def _from_xml(xml: str | bytes) -> list[Node]:
     return nodes[root]["children"] if root.tag == "AppiumAUT" else [nodes[root]]
 
 
-def _frame(node: Node) -> Rect:
+def frame_of(node: Node) -> Rect:
     frame = node.get("frame") or node.get("rect") or node.get("AXFrame") or node
     try:
         if isinstance(frame, str):

@@ -66,6 +66,12 @@ async def test_f2_a_tap_is_refused_when_the_direction_cannot_be_told(idb, simula
     assert points(simulator) == []
 
 
+async def test_f2_a_hit_that_needs_no_turn_to_explain_it_tells_no_direction(idb, simulator):
+    simulator.show_tree(tree((874, 402), element("Button", "Notes", (20, 100, 400, 280))), 1)
+    assert "which way" in (await idb.error("tap_on", text="Notes"))["message"]
+    assert points(simulator) == []
+
+
 async def test_f2_a_recent_companion_tells_the_direction(idb, simulator):
     simulator.faults.companion_knows_orientation = True
     simulator.show_tree(tree((874, 402), element("Button", "Go", (387, 181, 100, 40))), 3)

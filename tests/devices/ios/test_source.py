@@ -133,7 +133,7 @@ async def test_named_agents_need_no_xcode(serve, sandbox, simulator):
     server = await serve(
         PODIUM_WDA_URLS=f"{simulator.id}={simulator.start_wda()}", PODIUM_WDA_URL=phone.start_wda()
     )
-    assert ids(await server.ok("device_list")) == [simulator.id]
+    assert ids(await server.ok("device_list")) == [simulator.id, "wda-url"]
     for device in (simulator, phone):
         await server.on(device).ok("app_launch", bundleId=APP)
         device.show("home")
@@ -200,3 +200,42 @@ async def test_setup_that_outlasts_its_call_lists_the_steps_meanwhile(with_wda, 
 def test_setup_costs_few_tokens():
     (entry,) = (e for e in listing(Settings.load({})) if e["name"] == "driver_setup")
     assert len(TOOLS["driver_setup"].description + str(entry["inputSchema"])) < 680
+
+
+@pytest.mark.parametrize("tool", ["simctl", "devicectl"])
+async def test_a_failed_listing_gives_the_one_url_to_nobody(serve, sandbox, simulator, tool):
+    phone = sandbox.add_iphone()
+    server = await serve(PODIUM_WDA_URL=phone.start_wda())
+    sandbox.toolchain.failing |= {tool, "devicectl"}
+    udid = simulator.id if tool == "simctl" else "00008140-0000000000000000"
+    await server.error("tap_on", udid=udid, x=5, y=400)
+    sandbox.toolchain.failing.clear()
+    await server.on(simulator).ok("tap_on", text="Count")
+    assert (simulator.app.count, phone.journal.touches) == (1, [])
+
+
+@pytest.mark.parametrize("programs", [set()])
+async def test_without_xcode_the_one_url_has_an_id_until_its_phone_is_named(serve, sandbox):
+    phone = sandbox.add_iphone()
+    phone.show("home")
+    server = await serve(PODIUM_WDA_URL=phone.start_wda())
+    await server.error("tap_on", udid="DEADBEEF-0000-0000-0000-000000000000", x=5, y=400)
+    (listed,) = ids(await server.ok("device_list"))
+    for udid in (listed, phone.id, listed):
+        await server.ok("tap_on", udid=udid, text="Count")
+    assert (phone.app.count, len(phone.journal.touches)) == (3, 3)
+    assert ids(await server.ok("device_list")) == [phone.id]
+    assert [device.id for device in server.services.directory.in_use] == [phone.id]
+
+
+async def test_a_team_that_does_not_build_is_not_remembered(with_wda, sandbox):
+    device = sandbox.add_iphone()
+    phone = (await with_wda()).on(device)
+    await phone.error("driver_setup", team="ZZZZZZZZZZ")
+    assert (await phone.ok("driver_setup"))["team"] == "TEAM000001"
+
+
+async def test_a_simulators_build_on_a_phone_names_the_remedy(server, sandbox, tmp_path):
+    app = make_app(tmp_path / "Sim.app", "dev.podium.sim")
+    error = await server.on(sandbox.add_iphone()).error("app_install", path=str(app))
+    assert "iphoneos" in error["remediation"]

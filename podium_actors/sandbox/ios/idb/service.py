@@ -114,7 +114,9 @@ class Companion(Server):
         request: Any = await rpc.recv_message()
         device = self._device
         await pause(device.delays.idb_read)
-        device.journal.reads[ROUTE] += 1
+        device.journal.reads["idb point" if request.HasField("point") else ROUTE] += 1
+        faults = device.faults
+        await pause(faults.slow_hit_test if request.HasField("point") else faults.slow_idb_tree)
         if device.faults.null_roots > 0:
             device.faults.null_roots -= 1
             raise GRPCError(Status.INTERNAL, "No translation object returned for simulator")
@@ -150,6 +152,8 @@ class Companion(Server):
                     await hid.swipe((start.x, start.y), (end.x, end.y), event.swipe.duration)
                 case "delay":
                     await hid.wait(event.delay.duration)
+                case "orientation" if self._device.faults.companion_ignores_turns:
+                    pass
                 case "orientation":
                     name = event.HIDOrientationType.Name(event.orientation.orientation)
                     self._device.handset.rotate(ORIENTATIONS.index(name))

@@ -34,6 +34,7 @@ async def page_source(request: Request) -> Json:
     await pause(request.device.faults.slow_source)
     snapshot = await read(request)
     excluded = tuple(request.query.get("excluded_attributes", "").split(","))
+    excluded += ("focused",) * request.device.faults.old_wda
     depth = int(request.agent.session.settings["snapshotMaxDepth"])
 
     def render() -> str:

@@ -16,6 +16,7 @@ from podium_actors.sandbox.loop import HOST, Listener, Service, Tasks, Writer
 
 ROUTES = [*gestures.routes, *screen.routes, *sessions.routes, *elements.routes]
 CONTENT_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
+NOT_IN_OLD_RELEASES = re.compile(r"/rotation$|/element/active$|^/session/.*/wda/(un)?lock(ed)?$")
 FRAMES_A_SECOND = 10
 
 
@@ -79,7 +80,8 @@ class Server:
         name = f"{method} {re.sub(r'^/session/[^/]+', '', url.path) or '/session'}"
         self._device.journal.calls.add(Call(name, [arguments] if arguments else []))
         try:
-            route, parts = _route(method, url.path)
+            old = self._device.faults.old_wda and NOT_IN_OLD_RELEASES.search(url.path)
+            route, parts = _route("" if old else method, url.path)
             request = Request(self._agent, arguments, dict(parse_qsl(url.query)), parts)
             # A request keeps its place in the queue even if its client has given up.
             async with self._main_queue if route.queued else contextlib.nullcontext():

@@ -180,7 +180,7 @@ async def orientation(request: Request) -> str:
 @routes.add("POST [S]/orientation")
 async def set_orientation(request: Request) -> None:
     turns = ORIENTATIONS.get(request.need("orientation", str).upper())
-    if turns is None:
+    if turns is None or request.device.faults.refuse_turns:
         raise WdaError("unknown error", "Unable To Rotate Device")
     request.device.handset.rotate(turns)
 
