@@ -100,7 +100,7 @@ async def tap_with_no_delay() -> list[Figure]:
             Figure(
                 f"Tap through {ours}, no delay / facebook-wda",
                 ms[ours] / ms["peer"],
-                at_most=1,
+                at_most=1 if ours == "wda" else None,  # idb's peer is the idb command
                 basis={"ours ms": ms[ours], "peer ms": ms["peer"]},
             )
             for ours in ("idb", "wda")

@@ -198,3 +198,13 @@ async def test_an_intents_assertion_never_passes_on_a_guess(android):
         "run_intent", steps=[{"action": "assertVisible", "target": "tab", "timeoutMs": 0}]
     )
     assert not result["ok"]
+
+
+async def test_an_empty_field_and_the_home_screen_look_the_same_everywhere(phone):
+    phone.device.show("login")
+    assert "] input: Email\n" in await read(phone)
+    await phone.ok("input_text", id="email", text="abc")
+    await phone.ok("input_text", id="email", text="", clear=True)
+    assert phone.device.app.fields["email"] == ""
+    await phone.ok("press_key", key="home")
+    assert not (await phone.ok("handle_alert"))["present"]

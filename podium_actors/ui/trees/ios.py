@@ -146,6 +146,7 @@ def element_of(  # noqa: PLR0913 - one for each thing that every backend reports
     )
     if role is Role.INPUT:
         # An empty field gives its placeholder as its value.
+        hint = hint or (label if value == label else "")
         element.hint, value = hint, "" if value == hint else value
         element.secure = kind == "SecureTextField" or (bool(value) and not value.strip(MASK))
         if element.secure:
@@ -203,6 +204,7 @@ def _from_idb(node: Node) -> Element:
         hint=text_at(node, "placeholder"),
         identifier=text_at(node, "AXUniqueId"),
     )
+    element.maybe_hint = "placeholder" not in node and bool(element.value) and not element.secure
     element.enabled = node.get("enabled") not in _NO
     element.hidden = node.get("hidden") in _YES
     element.focused = node.get("focused") in _YES or "IsEditing" in traits

@@ -102,7 +102,13 @@ def _dialogs(
     rest = [e for e in elements[1:] if e.index not in in_bar and e.texts]
     buttons = [e for e in rest if e.type == "Button" and e.rect.width > 2 * e.rect.height]
     texts = [e for e in rest if e.role is Role.TEXT]
-    if texts and 1 <= len(buttons) <= 4 and len(buttons) == sum(e.clickable for e in rest):
+    floats = all(e.rect.top > bounds.height * 0.1 for e in rest)
+    if (
+        floats
+        and texts
+        and 1 <= len(buttons) <= 4
+        and len(buttons) == sum(e.clickable for e in rest)
+    ):
         return [(Layer(kind, around(e.rect for e in rest), app or ""), rest)]
     return []
 
