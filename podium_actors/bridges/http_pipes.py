@@ -1,29 +1,23 @@
-"""Kept-alive HTTP over sockets that someone else opens. Heavy: load it with `preload`."""
+"""Kept-alive HTTP to one server. Heavy: load it with `preload`.
+
+This is aiohttp's protocol and parser without its session, whose cookies, redirects and retries we
+do not want, and which cost a quarter of a tap.
+"""
 
 import asyncio
+import base64
 import socket
 from collections.abc import Awaitable, Callable
+from urllib.parse import quote, unquote, urlsplit
 
-import aiohttp
+from aiohttp import ClientError, EofStream
 from aiohttp.client_proto import ResponseHandler
+from aiohttp.http import HttpProcessingError
 
-from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
+from podium_actors.errors import Code, PodiumError, UndeliveredError
 
 BODY_CAP = 64 * 2**20
 Dial = Callable[[], Awaitable[socket.socket]]
-
-_NO_LIMIT = aiohttp.ClientTimeout()
-_JSON = {"Content-Type": "application/json"}
-
-
-class _PipeConnector(aiohttp.BaseConnector):
-    def __init__(self, dial: Dial, keepalive_s: float) -> None:
-        super().__init__(keepalive_timeout=keepalive_s, limit=0)
-        self._dial = dial
-
-    async def _create_connection(self, *_: object, **__: object) -> ResponseHandler:
-        sock = await self._dial()
-        return (await asyncio.get_running_loop().create_connection(self._factory, sock=sock))[1]
 
 
 class HttpPipes:
@@ -33,47 +27,101 @@ class HttpPipes:
         self, peer: str, base_url: str, keepalive_s: float, dial: Dial | None = None
     ) -> None:
         self._peer = peer
-        self._base_url = base_url
-        self._session = aiohttp.ClientSession(
-            connector=_PipeConnector(dial, keepalive_s)
-            if dial
-            else aiohttp.TCPConnector(keepalive_timeout=keepalive_s),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=_NO_LIMIT,
-            # NanoHTTPD leaks memory when it compresses.
-            skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent"),
-            read_bufsize=2**20,
-        )
+        self._url = url = urlsplit(base_url)
+        self._keepalive_s = keepalive_s
+        self._dial = dial
+        self._idle: dict[ResponseHandler, asyncio.TimerHandle] = {}
+        self._closed = False
+        # No Accept-Encoding: NanoHTTPD leaks memory when it compresses.
+        self._headers = f"Host: {url.netloc.rpartition('@')[2]}\r\n"
+        if url.username:
+            secret = f"{unquote(url.username)}:{unquote(url.password or '')}".encode()
+            self._headers += f"Authorization: Basic {base64.b64encode(secret).decode()}\r\n"
 
     async def request(self, method: str, path: str, json: bytes | None = None) -> tuple[int, bytes]:
+        if (pipe := self._take_idle()) is None:  # not `or`: a pipe is an empty queue, and so false
+            pipe = await self._open()
+        reusable = False
         try:
-            async with self._session.request(
-                method,
-                self._base_url + path,
-                data=json,
-                headers=None if json is None else _JSON,
-                allow_redirects=False,
-            ) as response:
-                body = bytearray()
-                while chunk := await response.content.readany():
-                    body += chunk
-                    if len(body) > BODY_CAP:
-                        raise PodiumError(
-                            Code.COMMAND_FAILED,
-                            f"{self._peer} sent more than {BODY_CAP // 2**20} MiB.",
-                            "Take a screenshot instead.",
-                        )
-                return response.status, bytes(body)
-        except aiohttp.ClientConnectorError as error:
-            raise UndeliveredError(
-                Code.LINK_LOST, f"{self._peer} does not accept connections.", "Try again."
-            ) from error
-        except (aiohttp.ClientError, OSError) as error:
+            status, body = await self._exchange(
+                pipe, self._head(method, path, json) + (json or b"")
+            )
+            reusable = not (pipe.should_close or self._closed)
+        except (ClientError, HttpProcessingError, EofStream, OSError) as error:
             raise PodiumError(
                 Code.LINK_LOST,
-                f"The connection to {self._peer} was lost ({excerpt(type(error).__name__)}).",
+                f"The connection to {self._peer} was lost ({type(error).__name__}).",
                 "Check that the device is connected, then try again.",
             ) from error
+        finally:
+            if reusable:
+                loop = asyncio.get_running_loop()
+                self._idle[pipe] = loop.call_later(self._keepalive_s, self._retire, pipe)
+            else:
+                pipe.close()
+        return status, body
 
     async def close(self) -> None:
-        await self._session.close()
+        self._closed = True
+        for pipe in list(self._idle):
+            self._retire(pipe)
+
+    def _head(self, method: str, path: str, json: bytes | None) -> bytes:
+        # Part of a path may come from the server, such as a session's id.
+        target = quote(self._url.path + path, safe="/?&=,%")
+        head = f"{method} {target} HTTP/1.1\r\n{self._headers}"
+        if json is not None:
+            head += f"Content-Type: application/json\r\nContent-Length: {len(json)}\r\n"
+        return f"{head}\r\n".encode()
+
+    async def _exchange(self, pipe: ResponseHandler, request: bytes) -> tuple[int, bytes]:
+        if pipe.transport is None:
+            raise self._not_accepted()
+        pipe.set_response_params(read_until_eof=True, read_bufsize=2**20)
+        pipe.transport.write(request)
+        message, content = await pipe.read()
+        body = bytearray()
+        while chunk := await content.readany():
+            body += chunk
+            if len(body) > BODY_CAP:
+                raise PodiumError(
+                    Code.COMMAND_FAILED,
+                    f"{self._peer} sent more than {BODY_CAP // 2**20} MiB.",
+                    "Take a screenshot instead.",
+                )
+        return message.code, bytes(body)
+
+    def _take_idle(self) -> ResponseHandler | None:
+        while self._idle:
+            pipe, expiry = self._idle.popitem()
+            expiry.cancel()
+            if pipe.is_connected() and not pipe.should_close:
+                return pipe
+            pipe.close()
+        return None
+
+    def _retire(self, pipe: ResponseHandler) -> None:
+        self._idle.pop(pipe).cancel()
+        pipe.close()
+
+    async def _open(self) -> ResponseHandler:
+        loop, url = asyncio.get_running_loop(), self._url
+        secure = url.scheme == "https"
+        try:
+            if self._dial:
+                opening = loop.create_connection(
+                    lambda: ResponseHandler(loop), sock=await self._dial()
+                )
+            else:
+                host, port = url.hostname or "", url.port or (443 if secure else 80)
+                opening = loop.create_connection(
+                    lambda: ResponseHandler(loop), host, port, ssl=secure or None
+                )
+            return (await opening)[1]
+        except (OSError, ValueError) as error:
+            raise self._not_accepted() from error
+
+    def _not_accepted(self) -> UndeliveredError:
+        return UndeliveredError(
+            Code.LINK_LOST, f"{self._peer} does not accept connections.", "Try again."
+        )

@@ -91,6 +91,7 @@ def _serve(environ: Mapping[str, str]) -> int:
     from podium_actors.frontends.stdio import serve  # noqa: PLC0415
 
     gc.freeze()
+    gc.set_threshold(20_000)  # a call leaves little garbage, and a big screen none worth seeking
     gc.enable()
     asyncio.run(serve(settings))
     return 0
