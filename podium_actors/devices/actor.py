@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Generic
 import msgspec
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError
-from podium_actors.runtime.actor import Actor, answer
+from podium_actors.runtime.actor import Actor, answer, cancel_once
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.file_lock import FileLock
 from podium_actors.runtime.mailbox import Message, R, Reply
@@ -162,15 +162,15 @@ class DeviceActor(Actor):
                 async with asyncio.timeout_at(write.deadline.plus(SETTLE_LIMIT_S).at):
                     await answer(reply, write.work)
 
-        def asker_left(_: object) -> None:
-            if (write.attempt.abortable or not write.attempt.delivering) and not task.cancelling():
-                task.cancel()
+        def asker_left() -> None:
+            if write.attempt.abortable or not write.attempt.delivering:
+                cancel_once(task)
 
         self._reads.clear()
         task = self.spawn(deliver())
         self._writes.add(task)
         task.add_done_callback(self._settled)
-        reply.future.add_done_callback(asker_left)
+        reply.when_over(asker_left)
 
     def _settled(self, task: asyncio.Task[None]) -> None:
         self._writes.discard(task)
@@ -186,16 +186,16 @@ class DeviceActor(Actor):
             shared = self._reads[read.key] = _SharedRead(now())
             shared.task = self.spawn(self._read_for_all(read, shared))
         shared.replies.add(reply)
-        reply.future.add_done_callback(lambda _: self._leave(read.key, shared, reply))
+        reply.when_over(lambda: self._leave(read.key, shared, reply))
 
     async def _read_for_all(self, read: Read[Any], shared: _SharedRead) -> None:
         try:
             result = await read.work()
         except PodiumError as error:
-            for reply in shared.replies:
+            for reply in list(shared.replies):
                 reply.fail(type(error).like(error))
         else:
-            for reply in shared.replies:
+            for reply in list(shared.replies):
                 reply.set(result)
         finally:
             self._forget(read.key, shared)
@@ -204,7 +204,7 @@ class DeviceActor(Actor):
         shared.replies.discard(reply)
         if not shared.replies and shared.task:
             self._forget(key, shared)
-            shared.task.cancel()
+            cancel_once(shared.task)
 
     def _forget(self, key: Hashable, shared: _SharedRead) -> None:
         if self._reads.get(key) is shared:

@@ -82,7 +82,7 @@ class Actor(pykka.Actor):
     def answer_from_task(self, reply: Reply, work: Callable[[], Awaitable[object]]) -> None:
         """Frees the mailbox while `work` runs. It is cancelled, once, if the asker leaves."""
         task = self.spawn(answer(reply, work))
-        reply.future.add_done_callback(lambda _: task.cancelling() or task.cancel())
+        reply.when_over(lambda: cancel_once(task))
 
     def crash(self, reason: PodiumError) -> None:
         """For an actor whose connection or process is gone."""
@@ -145,7 +145,7 @@ class Actor(pykka.Actor):
             reply.set()  # a tell: nobody listens
         elif reply.awaited:
             self._unanswered.add(reply)
-            reply.future.add_done_callback(lambda _: self._answered(reply))
+            reply.when_over(lambda: self._answered(reply))
         else:
             return  # cancelled or out of time before it started, so it never runs
         try:
@@ -176,8 +176,7 @@ class Actor(pykka.Actor):
     async def _clean_up(self) -> None:
         await self._supervisor.suspend_children()
         for task in self._tasks:
-            if not task.cancelling():
-                task.cancel()
+            cancel_once(task)
         await asyncio.wait({self._serving, *self._tasks}, timeout=self.stop_limit_s)
         try:
             async with asyncio.timeout(self.stop_limit_s):
@@ -186,6 +185,12 @@ class Actor(pykka.Actor):
             logger.warning("%s did not stop cleanly: %r", self._supervisor.path, error)
         except Exception:
             logger.exception("%s failed while stopping", self._supervisor.path)
+
+
+def cancel_once(task: asyncio.Task[Any]) -> None:
+    """A second time would cut its `finally` short. A task that gives the answer ends by itself."""
+    if not task.cancelling() and task is not asyncio.current_task():
+        task.cancel()
 
 
 async def answer(reply: Reply, work: Callable[[], Awaitable[object]]) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections import deque
+from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NoReturn, TypeVar
 
 import msgspec
@@ -26,6 +27,19 @@ class Reply(pykka.Future[Any]):
     def __init__(self) -> None:
         super().__init__()
         self.future: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+        self._when_over: list[Callable[[], object]] = []
+
+    def when_over(self, hook: Callable[[], object]) -> None:
+        """Calls `hook` once it is answered or abandoned: at once, not a turn of the loop later."""
+        if self.awaited:
+            self._when_over.append(hook)
+        else:
+            hook()
+
+    def settle(self) -> None:
+        hooks, self._when_over = self._when_over, []
+        for hook in hooks:
+            hook()
 
     @property
     def awaited(self) -> bool:
@@ -38,6 +52,7 @@ class Reply(pykka.Future[Any]):
     def set(self, value: object = None) -> None:
         if self.awaited:
             self.future.set_result(value)
+            self.settle()
 
     def set_exception(self, exc_info: Any = None) -> None:  # noqa: ANN401 - Pykka's private type
         if error := (exc_info or sys.exc_info())[1]:
@@ -46,6 +61,7 @@ class Reply(pykka.Future[Any]):
     def fail(self, error: BaseException) -> None:
         if self.awaited:
             self.future.set_exception(error)
+            self.settle()
 
 
 Letter = tuple[Message[Any], Reply | None]
@@ -58,7 +74,7 @@ class Mailbox:
         self.owner = ""
         self.capacity = 0
         self._letters: deque[Letter] = deque()
-        self._arrival = asyncio.Event()
+        self._arrival: asyncio.Future[None] | None = None
 
     def __len__(self) -> int:
         return len(self._letters)
@@ -74,7 +90,8 @@ class Mailbox:
                 "Send fewer calls at once, or see what is stuck with server_status.",
             )
         self._letters.append((message, reply))
-        self._arrival.set()
+        if self._arrival and not self._arrival.done():
+            self._arrival.set_result(None)
 
     def get(self) -> Any:  # noqa: ANN401 - Pykka's hook is typed with its private envelope
         return self._letters.popleft()
@@ -84,6 +101,6 @@ class Mailbox:
 
     async def next(self) -> Letter:
         while not self._letters:
-            self._arrival.clear()
-            await self._arrival.wait()
+            self._arrival = asyncio.get_running_loop().create_future()
+            await self._arrival
         return self._letters.popleft()

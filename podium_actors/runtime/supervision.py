@@ -80,6 +80,7 @@ class Handle:
             return cast("R", await reply.future)
         finally:
             timer.cancel()
+            reply.settle()  # if the asker was cancelled
 
     def tell(self, message: Message[Any]) -> None:
         """Reaches only a living actor: a message about its state means nothing to the next."""

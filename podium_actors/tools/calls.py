@@ -64,7 +64,7 @@ class CallsActor(Actor):
                         "Wait for some to end, or cancel them with server_cleanup.",
                     )
                 self._running[call] = reply
-                reply.future.add_done_callback(lambda _: self._running.pop(call))
+                reply.when_over(lambda: self._running.pop(call))
                 self.answer_from_task(reply, work)
             case ListCalls():
                 reply.set(list(self._running))

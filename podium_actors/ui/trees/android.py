@@ -1,12 +1,11 @@
 """A uiautomator dump as a `Screen`."""
 
 import re
-from copy import copy
 from functools import lru_cache
 from typing import NamedTuple, cast
 
-import msgspec
 from lxml import etree
+from msgspec.structs import replace
 
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.geometry import NOWHERE, Rect
@@ -67,7 +66,7 @@ class DumpReader:
         screen = stack_windows(_nest([known[piece] for piece in pieces]), report)
         if not shows_an_app(screen):
             raise _unreadable("it holds only the system's bars")
-        return msgspec.structs.replace(screen, backend=self._backend, loses_emoji=self._loses_emoji)
+        return replace(screen, backend=self._backend, loses_emoji=self._loses_emoji)
 
 
 def parse_dump(xml: str, backend: str = "", report: SystemReport | None = None) -> Screen:
@@ -99,8 +98,7 @@ def _nest(tags: list[_Tag]) -> list[Window]:
         if not unclosed:
             tree = []
             windows += [] if package is None else [(package, tree)]
-        element = copy(template)
-        element.index, element.parent = len(tree), unclosed[-1].index if unclosed else -1
+        element = replace(template, index=len(tree), parent=unclosed[-1].index if unclosed else -1)
         tree.append(element)
         unclosed.append(element)
         if not closes <= len(unclosed) <= MAX_DEPTH:

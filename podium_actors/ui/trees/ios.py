@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from copy import copy
 from typing import Any
 
 import msgspec
 from lxml import etree
+from msgspec.structs import replace
 
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.geometry import NOWHERE, Rect
@@ -74,7 +74,7 @@ class TreeReader:
         def read(node: Node) -> Element:
             key = _encode({**node, "children": None})
             element = known[key] = before.get(key) or convert(node)
-            return copy(element)
+            return replace(element)
 
         self._known = known
         return screen_of(roots, read, self._backend, bounds)
