@@ -88,7 +88,7 @@ async def tap_with_no_delay() -> list[Figure]:
             started = await _processes_started(product)
             library = _facebook_wda_tap(sandbox.start_wda(for_library)[for_library])
             taps = {"idb": product.tapper(by_idb), "wda": product.tapper(by_wda), "peer": library}
-            ms = await tally.median_ms(taps, rounds=6, each=30)
+            ms = await tally.median_ms(taps, rounds=20, each=30)
             for udid in (by_idb, by_wda):
                 await product.call("inspect_screen", udid=udid)
             started = await _processes_started(product) - started

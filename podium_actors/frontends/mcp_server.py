@@ -9,8 +9,9 @@ from typing import Any
 import anyio
 import msgspec
 from mcp import types
-from mcp.server.context import ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from podium_actors.tools.catalogue import instructions
 from podium_actors.tools.context import Services
@@ -18,6 +19,7 @@ from podium_actors.tools.dispatch import Answer, Call, dispatch
 from podium_actors.version import __version__
 
 _PROGRESS_GAP_S = 0.5
+Request = ServerRequestContext[Any, Any]
 
 
 def build_server(services: Services) -> Server[Any]:
@@ -28,20 +30,18 @@ def build_server(services: Services) -> Server[Any]:
     async def list_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools())
 
-    async def call_tool(
-        ctx: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        call = Call(params.name, params.arguments or {})
-        if not params.meta or params.meta.get("progress_token") is None:
-            return _result(await dispatch(call, services))
-        news: asyncio.Queue[str] = asyncio.Queue()
-        reporter = asyncio.create_task(_report(ctx, news))
-        try:
-            return _result(
-                await dispatch(Call(call.tool, call.arguments, news.put_nowait), services)
-            )
-        finally:
-            reporter.cancel()
+    async def call_tool(ctx: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
+        answer = await _answer(ctx, Call(params.name, params.arguments or {}), services)
+        return types.CallToolResult.model_validate(_result(answer))
+
+    async def shortcut(ctx: Request, call_next: CallNext) -> HandlerResult:
+        """The SDK validates a call twice and its result twice more. `dispatch` has its own."""
+        greeted = ctx.session.client_params and ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS
+        if greeted and ctx.method == "tools/call" and ctx.request_id is not None:
+            match ctx.params:
+                case {"name": str(name), "arguments": dict(arguments)}:
+                    return _result(await _answer(ctx, Call(name, arguments), services))
+        return await call_next(ctx)
 
     server: Server[Any] = Server(
         "podium-actors",
@@ -50,11 +50,23 @@ def build_server(services: Services) -> Server[Any]:
         on_list_tools=list_tools,
         on_call_tool=call_tool,
     )
-    server.middleware.clear()  # the SDK's default opens an OpenTelemetry span for every message
+    # In place of the SDK's default, which opens an OpenTelemetry span for every message.
+    server.middleware[:] = [shortcut]
     return server
 
 
-async def _report(ctx: ServerRequestContext[Any], news: asyncio.Queue[str]) -> None:
+async def _answer(ctx: Request, call: Call, services: Services) -> Answer:
+    if not ctx.meta or ctx.meta.get("progress_token") is None:
+        return await dispatch(call, services)
+    news: asyncio.Queue[str] = asyncio.Queue()
+    reporter = asyncio.create_task(_report(ctx, news))
+    try:
+        return await dispatch(Call(call.tool, call.arguments, news.put_nowait), services)
+    finally:
+        reporter.cancel()
+
+
+async def _report(ctx: Request, news: asyncio.Queue[str]) -> None:
     """Sends the latest news, at a pace that a client can show."""
     count = 0
     with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
@@ -65,16 +77,12 @@ async def _report(ctx: ServerRequestContext[Any], news: asyncio.Queue[str]) -> N
             await asyncio.sleep(_PROGRESS_GAP_S)
 
 
-def _result(answer: Answer) -> types.CallToolResult:
+def _result(answer: Answer) -> dict[str, Any]:
     """Text and structured content are each complete, since clients keep only one of them."""
-    text = types.TextContent(
-        type="text", text=answer.text or msgspec.json.encode(answer.payload).decode()
-    )
+    text = {"type": "text", "text": answer.text or msgspec.json.encode(answer.payload).decode()}
     if answer.picture is None:
-        return types.CallToolResult(
-            content=[text], structured_content=answer.payload, is_error=answer.is_error
-        )
+        return {"content": [text], "structuredContent": answer.payload, "isError": answer.is_error}
     # Beside structured content, some clients would drop the image.
     data = base64.b64encode(answer.picture.data).decode()
-    image = types.ImageContent(type="image", data=data, mime_type=answer.picture.mime_type)
-    return types.CallToolResult(content=[text, image])
+    image = {"type": "image", "data": data, "mimeType": answer.picture.mime_type}
+    return {"content": [text, image], "isError": False}

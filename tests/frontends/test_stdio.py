@@ -122,9 +122,10 @@ def _alive(process):
         return False
 
 
-async def test_the_sdks_client_drives_the_built_in_sandbox():
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+async def test_the_sdks_client_drives_the_built_in_sandbox(mode):
     server = StdioServerParameters(command=SERVER[0], args=[*SERVER[1:], "--sandbox", "3"])
-    async with Client(server) as client:
+    async with Client(server, mode=mode) as client:
         assert "tap_on" in [tool.name for tool in (await client.list_tools()).tools]
         devices = (await client.call_tool("device_list", {})).structured_content["android"][
             "devices"

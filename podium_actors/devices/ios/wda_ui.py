@@ -33,7 +33,7 @@ from podium_actors.ui.screen import Element, Screen
 from podium_actors.ui.trees.ios import TreeReader, frame_of
 
 # Visibility is the dearest attribute, but nothing else tells a screen from the one behind it.
-_SOURCE = "/source?format=json&excluded_attributes=accessible"
+_SOURCE = "/source?format=json&excluded_attributes=accessible,frame"
 _CATCH_UP_S = 0.3
 _BUTTONS: dict[Key, str] = {"volume up": "volumeUp", "volume down": "volumeDown"}
 _NAMES = {
