@@ -20,7 +20,7 @@ bench: .venv/.dev
 	$(BIN)/python bench/run.py $(ARGS)
 
 docs: .venv/.product
-	$(BIN)/python -m podium_actors.frontends.reference > docs/tools.md
+	$(BIN)/python -m podium_actors.frontends.reference docs/tools.md
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=/path/to/python3.11")'

@@ -1,14 +1,16 @@
-"""Prints docs/tools.md from the tools' own declarations (`make docs`)."""
+"""Writes the reference, and the listed schemas, from the tools' declarations (`make docs`)."""
 
 import json
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
+from podium_actors.runtime.files import write_atomically
 from podium_actors.settings import Settings
-from podium_actors.tools.catalogue import TOOLSETS
+from podium_actors.tools.catalogue import SCHEMAS, TOOLSETS, render_schemas
 from podium_actors.tools.declaration import Effect, Tool
 from podium_actors.tools.schema import input_schema
 
@@ -73,4 +75,5 @@ def _keys(result: type[BaseModel]) -> str:
 
 
 if __name__ == "__main__":
-    sys.stdout.buffer.write(render().encode())
+    write_atomically(Path(sys.argv[1]), render().encode())
+    write_atomically(SCHEMAS, render_schemas().encode())

@@ -1,6 +1,8 @@
 """Every tool, and the listing that clients get."""
 
+import json
 from collections.abc import Container
+from pathlib import Path
 from typing import Any
 
 from podium_actors.settings import Settings
@@ -45,6 +47,9 @@ TOOLSETS = [
 ]
 TOOLS: dict[str, Tool] = {tool.name: tool for toolset in TOOLSETS for tool in toolset.tools}
 
+# Made from the declarations by `make docs`: deriving them would take a tenth of start-up.
+SCHEMAS = Path(__file__).with_name("schemas.json")
+
 _INSTRUCTIONS = """\
 Drives mobile devices. Take a udid from device_list; calls to different devices run at once.
 The cheap way to work:
@@ -69,10 +74,17 @@ def instructions(tools: Container[str]) -> str:
     return _INSTRUCTIONS.format(batches="Type, swipe and press keys with run_intent's steps.")
 
 
+def render_schemas() -> str:
+    lines = (
+        f"{json.dumps(name)}: {json.dumps(input_schema(t.arguments))}" for name, t in TOOLS.items()
+    )
+    return "{\n" + ",\n".join(lines) + "\n}\n"
+
+
 def listing(settings: Settings) -> list[dict[str, Any]]:
-    entries = []
+    entries, schemas = [], json.loads(SCHEMAS.read_bytes())
     for tool in offered(TOOLS, settings).values():
-        schema = input_schema(tool.arguments)
+        schema = schemas[tool.name]
         if settings.default_udid and "udid" in schema.get("required", ()):
             schema["required"].remove("udid")
         entries.append(

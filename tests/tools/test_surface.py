@@ -9,7 +9,7 @@ import pytest
 
 from podium_actors.frontends.reference import render
 from podium_actors.settings import Settings
-from podium_actors.tools.catalogue import TOOLS, listing
+from podium_actors.tools.catalogue import SCHEMAS, TOOLS, listing, render_schemas
 from podium_actors.tools.validation import validate
 from tests import needs
 
@@ -37,9 +37,10 @@ def test_a_tool_is_within_the_limits_of_clients(name):
         assert schema["type"] != "array" or schema["items"]
 
 
-def test_the_reference_is_current():
+def test_the_reference_and_the_listed_schemas_are_current():
     docs = Path(__file__).parents[2] / "docs" / "tools.md"
     assert docs.read_text("utf-8") == render(), "run `make docs`"
+    assert SCHEMAS.read_text("utf-8") == render_schemas(), "run `make docs`"
 
 
 @pytest.fixture(scope="module")

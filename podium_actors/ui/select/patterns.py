@@ -5,11 +5,13 @@ import re
 import time
 from collections.abc import Callable
 from functools import lru_cache
-
-import regex
+from typing import TYPE_CHECKING
 
 from podium_actors.errors import invalid
 from podium_actors.ui.text import quoted
+
+if TYPE_CHECKING:
+    import regex
 
 MATCH_LIMIT_S = 0.1
 REPEAT_LIMIT = 100_000
@@ -48,7 +50,9 @@ def whole_match(source: str) -> Callable[[str], bool] | None:
 
 
 @lru_cache(maxsize=64)
-def _compile(source: str) -> regex.Pattern[str] | None:
+def _compile(source: str) -> "regex.Pattern[str] | None":
+    import regex  # noqa: PLC0415 - most servers never see a pattern, and start-up is timed
+
     # Compiling unrolls counted repeats, and no time limit covers that.
     if math.prod(int(count) or 1 for count in _COUNTED_REPEAT.findall(source)) > REPEAT_LIMIT:
         raise invalid(f"The pattern {quoted(source)} repeats too much.", _REMEDY)
