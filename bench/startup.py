@@ -7,7 +7,7 @@ from android import phones
 from figures import Figure
 from rig import EMPTY, PRODUCT, Tally, server, warm_up
 
-STARTS = 7
+STARTS = 15
 
 
 async def _start_ms(command: list[str]) -> float:
@@ -20,7 +20,9 @@ async def start_and_memory() -> list[Figure]:
     pairs = [(await _start_ms(PRODUCT), await _start_ms(EMPTY)) for _ in range(STARTS + 1)][1:]
     ours, empty = map(statistics.median, zip(*pairs, strict=True))
     basis = {"ours ms": ours, "empty ms": empty}
-    figures = [Figure("Start to tools/list / empty server", ours / empty, at_most=1.3, basis=basis)]
+    # Each start is compared with its neighbour, since the machine's speed drifts.
+    ratio = statistics.median(one / other for one, other in pairs)
+    figures = [Figure("Start to tools/list / empty server", ratio, at_most=1.3, basis=basis)]
     async with server(EMPTY, {}) as client:
         await client.call("noop")
         empty_mb = client.megabytes
