@@ -1,10 +1,13 @@
 """What a test sees of any stand-in phone. Everything here may be used from any thread."""
 
+import asyncio
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import partial
+from typing import Generic, Protocol, TypeVar
 
 from podium_actors.sandbox.app.banner import WARNING
+from podium_actors.sandbox.app.faults import Delays
 from podium_actors.sandbox.app.handset import Handset
 from podium_actors.sandbox.app.text_field import TextField
 from podium_actors.sandbox.app.views import Rect
@@ -30,11 +33,26 @@ class AppState:
     scrolled: float
 
 
-class Phone(ABC):
-    def __init__(self, phone_id: str, handset: Handset, loop: LoopThread) -> None:
+class DeviceState(Protocol):
+    """What the devices of every platform hold."""
+
+    delays: Delays
+    location: tuple[float, float] | None
+    responsive: asyncio.Event
+
+    @property
+    def handset(self) -> Handset: ...
+
+
+DeviceT = TypeVar("DeviceT", bound=DeviceState)
+
+
+class Phone(ABC, Generic[DeviceT]):
+    def __init__(self, phone_id: str, device: DeviceT, loop: LoopThread) -> None:
         self.id = phone_id
-        self.journal = handset.journal
-        self._handset = handset
+        self.device = device
+        self.journal = device.handset.journal
+        self._handset = device.handset
         self._loop = loop
 
     def __repr__(self) -> str:
@@ -43,6 +61,26 @@ class Phone(ABC):
     @abstractmethod
     def _leave_capture(self) -> None:
         """Go back to the phone's own size, after a screen from a real device."""
+
+    @property
+    def delays(self) -> Delays:
+        return self.device.delays
+
+    @delays.setter
+    def delays(self, delays: Delays) -> None:
+        self.device.delays = delays
+
+    @property
+    def location(self) -> tuple[float, float] | None:
+        """Latitude, then longitude."""
+        return self.device.location
+
+    def hang(self) -> None:
+        """Stay listed, but answer nothing. What is sent meanwhile may still run on `resume`."""
+        self._loop.call(self.device.responsive.clear)
+
+    def resume(self) -> None:
+        self._loop.call(self.device.responsive.set)
 
     @property
     def app(self) -> AppState:

@@ -6,25 +6,15 @@ from podium_actors.sandbox.android import captured
 from podium_actors.sandbox.android.adbd import serve_wire
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.handset import SYSTEM_UI
-from podium_actors.sandbox.app.faults import Delays
 from podium_actors.sandbox.loop import HOST, Listener, LoopThread
 from podium_actors.sandbox.phone import Phone
 
 
-class AndroidPhone(Phone):
+class AndroidPhone(Phone[Device]):
     def __init__(self, device: Device, loop: LoopThread) -> None:
-        super().__init__(device.serial, device.handset, loop)
-        self.device = device
+        super().__init__(device.serial, device, loop)
         self.faults = device.faults
         self.wire = Listener(partial(serve_wire, device))
-
-    @property
-    def delays(self) -> Delays:
-        return self.device.delays
-
-    @delays.setter
-    def delays(self, delays: Delays) -> None:
-        self.device.delays = delays
 
     @property
     def refuse_ui_server(self) -> bool:
@@ -33,11 +23,6 @@ class AndroidPhone(Phone):
     @refuse_ui_server.setter
     def refuse_ui_server(self, refuse: bool) -> None:
         self.faults.refuse_ui_server = refuse
-
-    @property
-    def location(self) -> tuple[float, float] | None:
-        """Latitude, then longitude."""
-        return self.device.location
 
     @property
     def ui_server_running(self) -> bool:
@@ -52,13 +37,6 @@ class AndroidPhone(Phone):
         if not self.wire.port:
             self._loop.run(self.wire.open())
         return f"{HOST}:{self.wire.port}"
-
-    def hang(self) -> None:
-        """Stay listed, but answer nothing. What is sent meanwhile may still run on `resume`."""
-        self._loop.call(self.device.responsive.clear)
-
-    def resume(self) -> None:
-        self._loop.call(self.device.responsive.set)
 
     def unplug(self) -> None:
         self._loop.call(partial(self.device.set_link, plugged=False))

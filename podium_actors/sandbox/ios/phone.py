@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
-from podium_actors.sandbox.app.faults import Delays
 from podium_actors.sandbox.ios import captured
 from podium_actors.sandbox.ios.device import Device
 from podium_actors.sandbox.ios.wda.server import start_detached
@@ -12,31 +11,17 @@ from podium_actors.sandbox.loop import LoopThread, Tasks
 from podium_actors.sandbox.phone import Phone
 
 
-class IosPhone(Phone):
+class IosPhone(Phone[Device]):
     """Sizes and points are in points."""
 
     def __init__(self, device: Device, loop: LoopThread) -> None:
-        super().__init__(device.udid, device.handset, loop)
-        self.device = device
+        super().__init__(device.udid, device, loop)
         self.faults = device.faults
         self._agents = Tasks()
 
     @property
-    def delays(self) -> Delays:
-        return self.device.delays
-
-    @delays.setter
-    def delays(self, delays: Delays) -> None:
-        self.device.delays = delays
-
-    @property
     def state(self) -> str:
         return self.device.state
-
-    @property
-    def location(self) -> tuple[float, float] | None:
-        """Latitude, then longitude."""
-        return self.device.location
 
     @property
     def alert(self) -> str | None:
@@ -56,13 +41,6 @@ class IosPhone(Phone):
     @property
     def wda_running(self) -> bool:
         return self.device.agent is not None
-
-    def hang(self) -> None:
-        """Stay listed, but answer nothing. What is sent meanwhile may still run on `resume`."""
-        self._loop.call(self.device.responsive.clear)
-
-    def resume(self) -> None:
-        self._loop.call(self.device.responsive.set)
 
     def shut_down(self) -> None:
         self._loop.call(self.device.shut_down)
