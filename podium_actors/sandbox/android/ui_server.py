@@ -6,7 +6,8 @@ import re
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.java import stack_trace
 from podium_actors.sandbox.android.rpc import Automator
-from podium_actors.sandbox.android.shell.process import CommandError, Process
+from podium_actors.sandbox.android.shell.process import Process
+from podium_actors.sandbox.arguments import ProgramError
 from podium_actors.sandbox.loop import Tasks, Writer, pause
 
 MAIN_CLASS = "com.wetest.uia2.Main"
@@ -25,10 +26,10 @@ async def app_process(process: Process) -> None:
     jar = process.env.get("CLASSPATH", "")
     has_jar = device.files.is_file(jar) and device.files.read(jar).startswith(b"PK")
     if MAIN_CLASS not in args or not has_jar or device.faults.refuse_ui_server:
-        raise CommandError("Aborted", 134)
+        raise ProgramError("Aborted", 134)
     process.say("[server] INFO: [UiAutomator2Server] Starting Server")
     if not device.automation_free:
-        raise CommandError(ALREADY_REGISTERED)
+        raise ProgramError(ALREADY_REGISTERED)
     port = args[args.index("-p") + 1] if "-p" in args[:-1] else "9008"
     server = UiServer(device)
     device.automation_holder = process.pid

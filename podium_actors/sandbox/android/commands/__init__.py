@@ -15,8 +15,9 @@ from podium_actors.sandbox.android.commands import (
 )
 from podium_actors.sandbox.android.commands.screenrecord import screenrecord
 from podium_actors.sandbox.android.device import Device
-from podium_actors.sandbox.android.shell.process import CommandError, Process, Program
+from podium_actors.sandbox.android.shell.process import Process, Program
 from podium_actors.sandbox.android.ui_server import app_process
+from podium_actors.sandbox.arguments import ProgramError
 
 SERVICES: dict[str, Program] = {
     "activity": activities.am,
@@ -30,14 +31,14 @@ SERVICES: dict[str, Program] = {
 async def cmd(process: Process) -> int | None:
     name, *args = process.args or [""]
     if name not in SERVICES or not process.device.booted:
-        raise CommandError(f"cmd: Can't find service: {name}", 20)
+        raise ProgramError(f"cmd: Can't find service: {name}", 20)
     return await SERVICES[name](replace(process, args=args))
 
 
 async def multicall(process: Process) -> int | None:
     name, *args = process.args or [""]
     if name not in TOYBOX:
-        raise CommandError(f"toybox: Unknown command {name}", 127)
+        raise ProgramError(f"toybox: Unknown command {name}", 127)
     return await TOYBOX[name](replace(process, args=args))
 
 

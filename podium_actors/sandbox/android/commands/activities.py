@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from podium_actors.sandbox.android.handset import AndroidHandset
 from podium_actors.sandbox.android.java import bad_argument
-from podium_actors.sandbox.android.shell.process import CommandError, Process
+from podium_actors.sandbox.android.shell.process import Process
 from podium_actors.sandbox.app.base import App
 from podium_actors.sandbox.app.journal import Launch
+from podium_actors.sandbox.arguments import ProgramError
 
 MAIN = "android.intent.action.MAIN"
 VIEW = "android.intent.action.VIEW"
@@ -81,7 +82,7 @@ async def am(process: Process) -> None:
         case ["force-stop" | "crash" as command]:
             raise bad_argument(command, f'Argument expected after "{command}"')
         case _:
-            raise CommandError(f"Unknown command: {' '.join(process.args[:1])}", 255)
+            raise ProgramError(f"Unknown command: {' '.join(process.args[:1])}", 255)
 
 
 def _start(process: Process, intent: Intent) -> None:
@@ -95,7 +96,7 @@ def _start(process: Process, intent: Intent) -> None:
         handset.stop(app)
     process.say(f"Starting: {intent.describe()}")
     if not app:
-        raise CommandError(
+        raise ProgramError(
             f"Error type 3\nError: Activity class {{{component}}} does not exist."
             if component
             else f"Error: Activity not started, unable to resolve {intent.describe()}",
@@ -124,7 +125,7 @@ def _start(process: Process, intent: Intent) -> None:
 async def monkey(process: Process) -> int:
     args, handset = process.args, process.device.handset
     if "-p" not in args[:-1] or not args[-1].isdecimal():
-        raise CommandError("** Error: Count not specified", 255)
+        raise ProgramError("** Error: Count not specified", 255)
     process.say(*(f"  bash arg: {arg}" for arg in args))
     app = handset.apps.get(args[args.index("-p") + 1])
     process.device.journal.intents.add(Launch(MAIN, app=app.id if app else ""))

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from podium_actors.sandbox.android.commands import dumpsys_window, logs
 from podium_actors.sandbox.android.commands.screen import displays
 from podium_actors.sandbox.android.device import Device
-from podium_actors.sandbox.android.shell.process import CommandError, Process
+from podium_actors.sandbox.android.shell.process import Process
+from podium_actors.sandbox.arguments import ProgramError
 
 
 def _display(device: Device, _: list[str]) -> list[str]:
@@ -115,4 +116,4 @@ async def dumpsys(process: Process) -> None:
     elif name in SERVICES and process.device.booted:
         process.report(*SERVICES[name](process.device, args))
     else:
-        raise CommandError(f"Can't find service: {name}", 0)
+        raise ProgramError(f"Can't find service: {name}", 0)

@@ -6,7 +6,8 @@ import re
 from podium_actors.sandbox.android import keys
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.java import bad_argument, thrown
-from podium_actors.sandbox.android.shell.process import CommandError, Process
+from podium_actors.sandbox.android.shell.process import Process
+from podium_actors.sandbox.arguments import ProgramError
 from podium_actors.sandbox.loop import pause
 
 ROUTE = "input"
@@ -37,7 +38,7 @@ async def input_(process: Process) -> None:
         case ["text" | "keyevent" as command]:
             raise bad_argument(command, f'Argument expected after "{command}"')
         case _:
-            raise CommandError(f"Unknown command: {' '.join(args[:1])}", 255)
+            raise ProgramError(f"Unknown command: {' '.join(args[:1])}", 255)
 
 
 def _without_source(args: list[str]) -> list[str]:

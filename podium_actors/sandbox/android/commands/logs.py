@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.logbook import STAMP, Line, Logbook
-from podium_actors.sandbox.android.shell.process import CommandError, Process
-from podium_actors.sandbox.arguments import Arguments
+from podium_actors.sandbox.android.shell.process import Process
+from podium_actors.sandbox.arguments import Arguments, ProgramError
 
 BUFFERS = {"main", "system", "crash", "events", "radio"}
 GROUPS = {"all": BUFFERS, "default": {"main", "system", "crash"}}
@@ -22,14 +22,14 @@ async def logcat(process: Process) -> None:
     arguments, logbook = Arguments(process.args, VALUED), process.device.logbook
     for option, _ in arguments.options:
         if option not in {*VALUED, "-d", "-c", "-s"}:
-            raise CommandError(f"logcat: Unknown option '{option}'.")
+            raise ProgramError(f"logcat: Unknown option '{option}'.")
     buffers = _buffers(arguments)
     if arguments.has("-c"):
         logbook.lines = [line for line in logbook.lines if line.buffer not in buffers]
         return
     style = set(",".join(arguments.every("-v", "--format") or ["threadtime"]).split(","))
     if unknown := style - FORMATS:
-        raise CommandError(f"logcat: Invalid -v '{unknown.pop()}'.")
+        raise ProgramError(f"logcat: Invalid -v '{unknown.pop()}'.")
     wanted, begun = _filter(arguments), set[str]()
 
     def show(line: Line) -> None:
@@ -54,7 +54,7 @@ def _buffers(arguments: Arguments) -> set[str]:
     names = ",".join(arguments.every("-b", "--buffer") or ["default"]).split(",")
     buffers = {buffer for name in names for buffer in GROUPS.get(name, {name})}
     if unknown := buffers - BUFFERS:
-        raise CommandError(f"logcat: Unknown -b buffer '{unknown.pop()}'.")
+        raise ProgramError(f"logcat: Unknown -b buffer '{unknown.pop()}'.")
     return buffers
 
 
@@ -79,7 +79,7 @@ def _tail(logbook: Logbook, lines: list[Line], start: str) -> list[Line]:
     elif re.fullmatch(r"\d+\.\d+", start):
         since = float(start)
     else:
-        raise CommandError(f"logcat: -t '{start}' not in time format.")
+        raise ProgramError(f"logcat: -t '{start}' not in time format.")
     return [line for line in lines if line.at >= since]
 
 
@@ -103,7 +103,7 @@ async def date(process: Process) -> None:
     when = datetime.fromtimestamp(now, UTC if "-u" in process.args else process.device.logbook.zone)
     operands = process.flags_and_operands()[1] or ["+%a %b %d %H:%M:%S %Z %Y"]
     if len(operands) > 1 or not operands[0].startswith("+"):
-        raise CommandError(f"date: bad date '{operands[-1]}'")
+        raise ProgramError(f"date: bad date '{operands[-1]}'")
 
     def fill(found: re.Match[str]) -> str:
         if found[0].endswith("N"):

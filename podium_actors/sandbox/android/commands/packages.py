@@ -6,7 +6,8 @@ from podium_actors.sandbox.android.apk import InstallError, package_of
 from podium_actors.sandbox.android.commands.activities import Intent
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.handset import PERMISSIONS, SYSTEM_UI
-from podium_actors.sandbox.android.shell.process import CommandError, Process
+from podium_actors.sandbox.android.shell.process import Process
+from podium_actors.sandbox.arguments import ProgramError
 from podium_actors.sandbox.loop import pause
 
 
@@ -43,14 +44,14 @@ async def pm(process: Process) -> int | None:
         case ["resolve-activity", *rest]:
             _resolve(process, Intent.parse("resolve-activity", rest))
         case _:
-            raise CommandError(f"Unknown command: {' '.join(args[:1])}", 255)
+            raise ProgramError(f"Unknown command: {' '.join(args[:1])}", 255)
     return None
 
 
 def _list(process: Process, args: list[str]) -> None:
     if process.device.faults.second_user and "--user" not in process.args:
         denied = "java.lang.SecurityException: Shell does not have permission to access user 150"
-        raise CommandError(f"Exception occurred while executing 'list':\n{denied}", 255)
+        raise ProgramError(f"Exception occurred while executing 'list':\n{denied}", 255)
     wanted = next((arg for arg in args if not arg.startswith("-")), "")
     lines = []
     for index, (package, system) in enumerate(_installed(process.device).items()):
@@ -70,11 +71,11 @@ async def _install(process: Process, args: list[str]) -> int:
         else:
             apk = device.files.read(args[-1])
     except OSError:
-        raise CommandError(f"Error: Unable to open file: {args[-1]}", 255) from None
+        raise ProgramError(f"Error: Unable to open file: {args[-1]}", 255) from None
     except (IndexError, ValueError):
-        raise CommandError("Error: must either specify a package size or an APK file") from None
+        raise ProgramError("Error: must either specify a package size or an APK file") from None
     except asyncio.IncompleteReadError:
-        raise CommandError("Error: failed to write; unexpected end of stream") from None
+        raise ProgramError("Error: failed to write; unexpected end of stream") from None
     await pause(device.delays.install)
     try:
         package = package_of(apk)
@@ -102,7 +103,7 @@ def _uninstall(process: Process, package: str) -> int:
 
 def _clear(process: Process, package: str) -> None:
     if package not in _installed(process.device):
-        raise CommandError("Failed")
+        raise ProgramError("Failed")
     if app := process.device.handset.apps.get(package):
         process.device.handset.stop(app)
         app.clear_data()

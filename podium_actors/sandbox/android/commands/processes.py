@@ -2,7 +2,8 @@
 
 import re
 
-from podium_actors.sandbox.android.shell.process import CommandError, Process, Program
+from podium_actors.sandbox.android.shell.process import Process, Program
+from podium_actors.sandbox.arguments import ProgramError
 
 SIGNALS = {"HUP": 1, "INT": 2, "QUIT": 3, "KILL": 9, "TERM": 15}
 
@@ -17,11 +18,11 @@ def _table(process: Process) -> dict[int, list[str]]:
 def _matching(process: Process) -> list[int]:
     flags, operands = process.flags_and_operands()
     if not operands:
-        raise CommandError("No matching criteria")
+        raise ProgramError("No matching criteria")
     try:
         pattern = re.compile(operands[-1])
     except re.error as error:
-        raise CommandError(f"bad regex: {error}") from None
+        raise ProgramError(f"bad regex: {error}") from None
     table = _table(process).items()
     return [
         pid for pid, argv in table if pattern.search(" ".join(argv if "f" in flags else argv[:1]))

@@ -2,8 +2,9 @@
 
 from podium_actors.sandbox.android import hierarchy
 from podium_actors.sandbox.android.device import Device
-from podium_actors.sandbox.android.shell.process import STRAY_BYTE, CommandError, Process, encode
+from podium_actors.sandbox.android.shell.process import STRAY_BYTE, Process, encode
 from podium_actors.sandbox.app.painter import screenshot
+from podium_actors.sandbox.arguments import ProgramError
 from podium_actors.sandbox.loop import pause
 
 IDLE_WAIT_SECONDS = 10
@@ -33,7 +34,7 @@ async def screencap(process: Process) -> None:
     elif len(known) > 1:
         process.streams.stdout(MANY_DISPLAYS)
     if display not in known:
-        raise CommandError(f"Failed to take screenshot. Display Id '{display}' is not valid.")
+        raise ProgramError(f"Failed to take screenshot. Display Id '{display}' is not valid.")
     await pause(device.delays.screenshot)
     if device.faults.broken_screenshot:
         process.say("Capturing failed.")
@@ -45,15 +46,15 @@ async def screencap(process: Process) -> None:
     try:
         device.files.write(args[0], image)
     except OSError as error:
-        raise CommandError(f"Error opening file: {args[0]} ({error.strerror})") from None
+        raise ProgramError(f"Error opening file: {args[0]} ({error.strerror})") from None
 
 
 async def uiautomator(process: Process) -> None:
     device = process.device
     if process.args[:1] != ["dump"]:
-        raise CommandError("Usage: uiautomator <subcommand> [options]")
+        raise ProgramError("Usage: uiautomator <subcommand> [options]")
     if not device.automation_free:
-        raise CommandError("Killed", 137)
+        raise ProgramError("Killed", 137)
     device.automation_holder = process.pid
     try:
         xml = await _read(device)
@@ -76,11 +77,11 @@ async def _read(device: Device) -> bytes:
     rests_in = 0 if handset.captured else handset.foreground.rests_in()
     if device.faults.never_idle or rests_in > IDLE_WAIT_SECONDS:
         device.journal.reads["stock"] += 1
-        raise CommandError("ERROR: could not get idle state.", 0)
+        raise ProgramError("ERROR: could not get idle state.", 0)
     await pause(rests_in)
     window = handset.active_window()
     if not device.finds_window("stock") or not window:
-        raise CommandError("ERROR: null root node returned by UiTestAutomationBridge.", 0)
+        raise ProgramError("ERROR: null root node returned by UiTestAutomationBridge.", 0)
     windows = handset.captured if window in handset.captured else [window]
     xml = hierarchy.dump(windows, handset.rotation, hierarchy.Dialect(device.api, resident=False))
     if device.faults.garbled_output:

@@ -3,8 +3,8 @@
 import asyncio
 import signal
 
-from podium_actors.sandbox.android.shell.process import CommandError, Process
-from podium_actors.sandbox.arguments import Arguments
+from podium_actors.sandbox.android.shell.process import Process
+from podium_actors.sandbox.arguments import Arguments, ProgramError
 from podium_actors.sandbox.video import UNFINISHED, Recording
 
 USUAL_LIMIT = 180
@@ -19,17 +19,17 @@ async def screenrecord(process: Process) -> None:
         process.warn(_usage(liftable=liftable))
         return
     if len(arguments.operands) != 1:
-        raise CommandError("Must specify output file (see --help).", 2)
+        raise ProgramError("Must specify output file (see --help).", 2)
     limit = arguments.value("--time-limit") or str(USUAL_LIMIT)
     if not limit.isdecimal() or not (liftable or 1 <= int(limit) <= USUAL_LIMIT):
-        raise CommandError(f"Time limit {limit}s outside acceptable range [1,{USUAL_LIMIT}]", 2)
+        raise ProgramError(f"Time limit {limit}s outside acceptable range [1,{USUAL_LIMIT}]", 2)
     path = arguments.operands[0]
     try:
         device.files.write(path, UNFINISHED)
     except OSError as error:
-        raise CommandError(f"Unable to open '{path}': {error.strerror}") from None
+        raise ProgramError(f"Unable to open '{path}': {error.strerror}") from None
     if device.faults.recorder_exits:
-        raise CommandError("ERROR: unable to configure video/avc codec (err=-38)", 218)
+        raise ProgramError("ERROR: unable to configure video/avc codec (err=-38)", 218)
     if arguments.has("--verbose"):
         process.say("Content area is {}x{} at offset x=0 y=0".format(*device.handset.size))
     with Recording(device.handset) as recording:

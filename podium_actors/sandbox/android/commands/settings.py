@@ -2,7 +2,8 @@
 
 import re
 
-from podium_actors.sandbox.android.shell.process import CommandError, Process
+from podium_actors.sandbox.android.shell.process import Process
+from podium_actors.sandbox.arguments import ProgramError
 
 
 async def getprop(process: Process) -> None:
@@ -18,7 +19,7 @@ async def settings(process: Process) -> None:
     tables = process.device.settings
     match process.args:
         case [_, namespace, *_] if namespace not in tables:
-            raise CommandError(f"Invalid namespace '{namespace}'", 255)
+            raise ProgramError(f"Invalid namespace '{namespace}'", 255)
         case ["get", namespace, name]:
             process.say(tables[namespace].get(name, "null"))
         case ["put", namespace, name, value]:
@@ -30,7 +31,7 @@ async def settings(process: Process) -> None:
         case ["list", namespace]:
             process.say(*(f"{name}={value}" for name, value in tables[namespace].items()))
         case _:
-            raise CommandError("Bad arguments", 255)
+            raise ProgramError("Bad arguments", 255)
 
 
 async def wm(process: Process) -> None:
@@ -46,7 +47,7 @@ async def wm(process: Process) -> None:
         case ["dismiss-keyguard"]:
             pass  # The phone has no lock screen.
         case _:
-            raise CommandError(f"Unknown command: {' '.join(process.args[:1])}", 255)
+            raise ProgramError(f"Unknown command: {' '.join(process.args[:1])}", 255)
 
 
 def _size(process: Process, args: list[str]) -> None:
@@ -60,7 +61,7 @@ def _size(process: Process, args: list[str]) -> None:
     elif match := re.fullmatch(r"([1-9]\d{2,3})x([1-9]\d{2,3})", args[0]):
         handset.natural_size = (int(match[1]), int(match[2]))
     else:
-        raise CommandError(f"Error: bad size {args[0]}", 255)
+        raise ProgramError(f"Error: bad size {args[0]}", 255)
     handset.changed()
 
 
@@ -75,7 +76,7 @@ def _density(process: Process, args: list[str]) -> None:
     elif args[0].isdecimal() and int(args[0]) >= 72:
         handset.scale = int(args[0]) / 160
     else:
-        raise CommandError("Error: density must be >= 72", 255)
+        raise ProgramError("Error: density must be >= 72", 255)
     handset.changed()
 
 
@@ -92,4 +93,4 @@ def _user_rotation(process: Process, args: list[str]) -> None:
         case ["lock", "0" | "1" | "2" | "3" as turns]:
             device.lock_rotation(int(turns))
         case _:
-            raise CommandError("Error: argument needs to be either -d, free or lock.", 255)
+            raise ProgramError("Error: argument needs to be either -d, free or lock.", 255)

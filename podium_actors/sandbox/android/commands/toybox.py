@@ -5,13 +5,8 @@ import hashlib
 import re
 from collections.abc import Callable
 
-from podium_actors.sandbox.android.shell.process import (
-    CommandError,
-    Process,
-    Program,
-    decode,
-    encode,
-)
+from podium_actors.sandbox.android.shell.process import Process, Program, decode, encode
+from podium_actors.sandbox.arguments import ProgramError
 
 
 def _each_path(process: Process, name: str, paths: list[str], act: Callable[[str], object]) -> int:
@@ -29,7 +24,7 @@ async def _input_lines(process: Process, name: str, paths: list[str]) -> list[st
     try:
         contents = [process.device.files.read(path) for path in paths]
     except OSError as error:
-        raise CommandError(f"{name}: {' '.join(paths)}: {error.strerror}", 2) from None
+        raise ProgramError(f"{name}: {' '.join(paths)}: {error.strerror}", 2) from None
     text = decode(b"".join(contents) if paths else await process.streams.stdin.read())
     return re.split(r"\r?\n", text.removesuffix("\n").removesuffix("\r")) if text else []
 
@@ -43,7 +38,7 @@ async def echo(process: Process) -> None:
 
 async def printf(process: Process) -> None:
     if not process.args:
-        raise CommandError("printf: Needs 1 argument")
+        raise ProgramError("printf: Needs 1 argument")
     template, *values = process.args
     template = template.replace("\\n", "\n").replace("\\t", "\t")
 
@@ -82,7 +77,7 @@ async def mkdir(process: Process) -> int:
 async def mv(process: Process) -> int:
     files, paths = process.device.files, process.flags_and_operands()[1]
     if len(paths) != 2:
-        raise CommandError("mv: Needs 2 arguments")
+        raise ProgramError("mv: Needs 2 arguments")
 
     def move(source: str) -> None:
         files.write(paths[1], files.read(source))
@@ -124,14 +119,14 @@ async def grep(process: Process) -> int:
         else:
             operands.append(arg)
     if "e" not in values and not operands:
-        raise CommandError("grep: no REGEX", 2)
+        raise ProgramError("grep: no REGEX", 2)
     patterns = values.get("e") or [operands.pop(0)]
     try:
         source = "|".join(_python_pattern(pattern, flags) for pattern in patterns)
         regex = re.compile(source, re.IGNORECASE if "i" in flags else 0)
         after, before, most = (int(values.get(letter, ["0"])[-1]) for letter in "ABm")
     except (re.error, ValueError) as error:
-        raise CommandError(f"grep: bad REGEX or count: {error}", 2) from None
+        raise ProgramError(f"grep: bad REGEX or count: {error}", 2) from None
     lines = await _input_lines(process, "grep", operands)
     hits = [i for i, line in enumerate(lines) if bool(regex.search(line)) != ("v" in flags)]
     hits = hits[: most or None]
@@ -169,7 +164,7 @@ async def sleep(process: Process) -> None:
     try:
         await asyncio.sleep(float(process.args[0]))
     except (IndexError, ValueError):
-        raise CommandError("sleep: Needs 1 argument") from None
+        raise ProgramError("sleep: Needs 1 argument") from None
 
 
 async def true(_: Process) -> int:

@@ -11,7 +11,6 @@ from functools import partial
 from podium_actors.sandbox.android.device import Device, Running
 from podium_actors.sandbox.android.shell import syntax
 from podium_actors.sandbox.android.shell.process import (
-    CommandError,
     Process,
     Program,
     Sink,
@@ -21,6 +20,7 @@ from podium_actors.sandbox.android.shell.process import (
     reader_of,
 )
 from podium_actors.sandbox.app.journal import Command
+from podium_actors.sandbox.arguments import ProgramError
 from podium_actors.sandbox.loop import Tasks
 
 NAME = "/system/bin/sh"
@@ -196,7 +196,7 @@ async def _execute(program: Program, argv: list[str], process: Process) -> int:
     async def run() -> int:
         try:
             return await program(process) or 0
-        except CommandError as error:
+        except ProgramError as error:
             process.warn(str(error))
             return error.status
 

@@ -33,14 +33,6 @@ class Streams(NamedTuple):
     stderr: Sink
 
 
-class CommandError(Exception):
-    """Ends a command with a message on stderr."""
-
-    def __init__(self, message: str, status: int = 1) -> None:
-        super().__init__(message)
-        self.status = status
-
-
 @dataclass(slots=True)
 class Process:
     device: Device
