@@ -7,15 +7,28 @@ from pathlib import Path
 import pytest
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+TESTBED = Path(__file__).resolve().parents[1] / ".testbed"
+NODE_MODULES = TESTBED / "node_modules"
+
+
+def missing(what):
+    """The test skips, or fails where CI demands every counterpart."""
+    reason = f"{what} is not installed: run .ci/testbed/install"
+    if os.environ.get("PODIUM_TEST_REQUIRE_PROGRAMS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
 
 
 def program(name):
-    """The path of a system program. Without it the test skips, or fails where CI demands it."""
-    if path := shutil.which(name):
-        return path
-    if os.environ.get("PODIUM_TEST_REQUIRE_PROGRAMS"):
-        pytest.fail(f"the program {name} is not installed")
-    pytest.skip(f"the program {name} is not installed")
+    """The path of a program, from the test bed or else the system."""
+    path = shutil.which(name, path=TESTBED / "bin") or shutil.which(name)
+    return path or missing(f"the program {name}")
+
+
+def npm(package):
+    """The folder of one of the test bed's npm packages."""
+    folder = NODE_MODULES / package
+    return folder if folder.is_dir() else missing(f"the npm package {package}")
 
 
 def shared(relative):

@@ -1,0 +1,1 @@
+"""What runs against a `Page`: the DOM, its network, canvases and Rive."""
