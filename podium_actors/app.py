@@ -17,6 +17,7 @@ from podium_actors.tools.catalogue import TOOLS, listing
 from podium_actors.tools.context import Services
 from podium_actors.tools.paging import Pages
 from podium_actors.tools.profiles import offered
+from podium_actors.tools.tasks import Tasks
 
 logger = logging.getLogger(__name__)
 
@@ -32,10 +33,21 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
     for handle in (root, calls, discovery):
         handle.start()
     housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))
+    tasks = Tasks()
     try:
-        yield Services(host, root, calls, directory, Pages(), tools, lambda: listing(settings))
+        yield Services(
+            host=host,
+            root=root,
+            calls=calls,
+            directory=directory,
+            pages=Pages(),
+            tasks=tasks,
+            tools=tools,
+            listing=lambda: listing(settings),
+        )
     finally:
         await calls.stop()  # first, so that a cancelled call can still tidy up on its device
+        await tasks.stop()
         await root.stop()
         await host.processes.end_all()
         await housekeeping

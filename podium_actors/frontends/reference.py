@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from podium_actors.runtime.files import write_atomically
 from podium_actors.settings import Settings
-from podium_actors.tools.catalogue import SCHEMAS, TOOLSETS, render_schemas
+from podium_actors.tools.catalogue import SCHEMAS, TOOLS, render_schemas
 from podium_actors.tools.declaration import Effect, Tool
 from podium_actors.tools.schema import input_schema
 
@@ -30,10 +30,11 @@ keys that hold nothing are left out.
 
 def render() -> str:
     lines = [_HEAD]
-    for toolset in TOOLSETS:
-        lines += [f"## Toolset `{toolset.name}`", ""]
-        for tool in toolset.tools:
-            lines += _tool(tool)
+    for toolset in dict.fromkeys(tool.toolset for tool in TOOLS.values()):
+        lines += [f"## Toolset `{toolset}`", ""]
+        for tool in TOOLS.values():
+            if tool.toolset == toolset:
+                lines += _tool(tool)
     lines += ["## Settings", "", "| Variable | Default | Effect |", "|---|---|---|"]
     for field in Settings.model_fields.values():
         if field.description:

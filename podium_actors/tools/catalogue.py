@@ -11,6 +11,7 @@ from podium_actors.tools import (
     apps,
     assertions,
     audit,
+    background,
     batches,
     crashes,
     devices,
@@ -42,6 +43,7 @@ TOOLSETS = [
         recording,
         crashes,
         server,
+        background,
         tokens,
     )
 ]

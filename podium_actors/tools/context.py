@@ -15,6 +15,7 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle
 from podium_actors.tools.paging import Pages
+from podium_actors.tools.tasks import Tasks
 
 if TYPE_CHECKING:
     from podium_actors.tools.declaration import Tool
@@ -29,6 +30,7 @@ class Services:
     calls: Handle
     directory: Directory
     pages: Pages
+    tasks: Tasks
     tools: Mapping[str, "Tool"]  # those that the profile offers
     listing: Callable[[], list[dict[str, Any]]]
 

@@ -35,6 +35,12 @@ class OnDevice(Arguments):
     udid: str = Field(min_length=1)
 
 
+class Backgroundable(Arguments):
+    """With `background`, `dispatch` answers at once with a task's id, and the call goes on."""
+
+    background: bool = False
+
+
 class Result(Output):
     status: str = "ok"
 

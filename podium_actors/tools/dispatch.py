@@ -2,7 +2,8 @@
 
 import difflib
 import logging
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -11,10 +12,12 @@ from podium_actors.devices.sources import Progress
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.images import Picture
 from podium_actors.runtime.deadline import Deadline
+from podium_actors.tools.background import summary
 from podium_actors.tools.calls import CallInfo, Run
 from podium_actors.tools.catalogue import TOOLS
 from podium_actors.tools.context import Context, Services
-from podium_actors.tools.declaration import OnDevice, Result, Tool
+from podium_actors.tools.declaration import Arguments, Backgroundable, OnDevice, Result, Tool
+from podium_actors.tools.tasks import Task
 from podium_actors.tools.validation import validate
 from podium_actors.ui.text import quoted
 
@@ -72,23 +75,55 @@ async def _run(tool: Tool, call: Call, services: Services) -> Result:
         given = {**given, "udid": settings.default_udid}
     arguments = validate(tool, given)
     info = CallInfo.begin(tool.name, getattr(arguments, "udid", None))
-    default_s = settings.timeout_ms / 1000
-    deadline = Deadline.after(arguments.time_limit_s(default_s))
-    context = Context(services, str(info), deadline, call.progress)
+    if isinstance(arguments, Backgroundable) and arguments.background:
+        return _in_background(tool, arguments, info, services)
+    handle = partial(_handle, tool, arguments)
+    return await _supervised(handle, arguments, info, call.progress, services)
 
-    async def work() -> Result:
+
+def _in_background(tool: Tool, arguments: Arguments, info: CallInfo, services: Services) -> Result:
+    task = Task(info)
+
+    async def handle(context: Context) -> Result:
+        task.idle.clear()
         try:
-            return await tool.handler(arguments, context)
-        except PodiumError:
-            raise
-        except Exception as error:
-            # The arguments and the error's text stay out of the result: either may hold a secret.
-            logger.exception("%s failed", info)
-            raise PodiumError(
-                Code.INTERNAL,
-                f"{tool.name} failed with {type(error).__name__}, which is a bug in podium-actors.",
-                "Report it with the server's stderr. Look at the device before you repeat it.",
-            ) from error
+            return await _handle(tool, arguments, context)
+        finally:
+            task.idle.set()
 
+    async def answer() -> Mapping[str, Any]:
+        return (await _supervised(handle, arguments, info, task.note, services)).as_json()
+
+    services.tasks.start(task, answer)
+    report = summary(task)
+    report.next = ["Call task_status with this taskId and a waitMs. server_cleanup cancels it."]
+    return report
+
+
+async def _supervised(
+    handle: Callable[[Context], Awaitable[Result]],
+    arguments: Arguments,
+    info: CallInfo,
+    progress: Progress,
+    services: Services,
+) -> Result:
+    default_s = services.host.settings.timeout_ms / 1000
+    deadline = Deadline.after(arguments.time_limit_s(default_s))
+    context = Context(services, str(info), deadline, progress)
     backstop = deadline.plus(arguments.overtime_s(default_s) + _BACKSTOP_S)
-    return await services.calls.ask(Run(info, work), backstop)
+    return await services.calls.ask(Run(info, partial(handle, context)), backstop)
+
+
+async def _handle(tool: Tool, arguments: Arguments, context: Context) -> Result:
+    try:
+        return await tool.handler(arguments, context)
+    except PodiumError:
+        raise
+    except Exception as error:
+        # The arguments and the error's text stay out of the result: either may hold a secret.
+        logger.exception("%s failed", context.call_name)
+        raise PodiumError(
+            Code.INTERNAL,
+            f"{tool.name} failed with {type(error).__name__}, which is a bug in podium-actors.",
+            "Report it with the server's stderr. Look at the device before you repeat it.",
+        ) from error

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from typing import Any, Literal, Self
 
 from pydantic import model_validator
@@ -15,9 +16,11 @@ from podium_actors.runtime.threads import offload
 from podium_actors.tools.calls import CallInfo, Cancel, ListCalls
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Arguments, Done, Effect, Result, Toolset
+from podium_actors.ui.text import quoted
 from podium_actors.version import __version__
 
 _CALLS_SHOWN = 50
+_TIDYING_S = 10.0
 tools = Toolset("server")
 
 
@@ -64,13 +67,15 @@ class Cleanup(Arguments):
     action: Literal["orphans", "cancel", "restart", "all"] = "orphans"
     udid: str | None = None
     call_id: int | None = None
+    task_id: str | None = None
 
     @model_validator(mode="after")
     def _names_what_to_cancel(self) -> Self:
-        if self.action == "cancel" and self.udid is None and self.call_id is None:
-            raise ValueError("cancel needs callId or udid")
-        if self.action != "cancel" and self.call_id is not None:
-            raise ValueError("callId goes with action cancel")
+        names_one = self.call_id is not None or self.task_id is not None
+        if self.action == "cancel" and self.udid is None and not names_one:
+            raise ValueError("cancel needs taskId, callId or udid")
+        if self.action != "cancel" and names_one:
+            raise ValueError("callId and taskId go with action cancel")
         return self
 
 
@@ -84,20 +89,14 @@ class Cleaned(Done):
 async def server_cleanup(args: Cleanup, ctx: Context) -> Cleaned:
     """Gets the server unstuck, for one udid or for every device.
 
-    cancel ends calls (or one callId); restart revokes the turn and resets the links; orphans ends
-    processes left by dead servers; all does the three.
+    cancel ends calls (or one callId or taskId); restart revokes the turn and resets the links;
+    orphans ends processes left by dead servers; all does the three.
     """
     doomed: list[CallInfo] = []
     handles: list[Handle] = []
     reaped: list[Entry] = []
     if args.action in ("cancel", "all"):
-        doomed = [c for c in await _other_calls(ctx, args.udid) if args.call_id in (None, c.number)]
-        if args.call_id is not None and not doomed:
-            raise PodiumError(
-                Code.NOT_FOUND, f"Call {args.call_id} is not running.", "See server_status."
-            )
-        for call in doomed:
-            await ctx.services.calls.ask(Cancel(call), ctx.deadline)
+        doomed = await _cancel(args, ctx)
     if args.action in ("restart", "all"):
         if args.udid:
             handles = [(await ctx.observe(args.udid)).device.handle]
@@ -111,6 +110,27 @@ async def server_cleanup(args: Cleanup, ctx: Context) -> Cleaned:
         restarted=[handle.path for handle in handles],
         reaped=[_process(entry) for entry in reaped],
     )
+
+
+async def _cancel(args: Cleanup, ctx: Context) -> list[CallInfo]:
+    tasks = ctx.services.tasks
+    doomed = [c for c in await _other_calls(ctx, args.udid) if args.call_id in (None, c.number)]
+    if args.task_id is not None:
+        task = tasks.get(args.task_id)
+        if not task or task.call not in doomed:
+            state = f"is {task.state} already" if task else "is unknown"
+            message = f"The task {quoted(args.task_id)} {state}."
+            raise PodiumError(Code.NOT_FOUND, message, "See task_status.")
+        doomed = [task.call]
+    elif args.call_id is not None and not doomed:
+        message = f"Call {args.call_id} is not running."
+        raise PodiumError(Code.NOT_FOUND, message, "See server_status.")
+    for call in doomed:
+        await ctx.services.calls.ask(Cancel(call), ctx.deadline)
+    endings = [task.over.wait() for task in tasks.newest_first() if task.call in doomed]
+    with suppress(TimeoutError):  # it is then still "cancelling" in task_status
+        await asyncio.wait_for(asyncio.gather(*endings), min(_TIDYING_S, ctx.deadline.remaining))
+    return doomed
 
 
 def _device_handles(ctx: Context, udid: str | None) -> list[Handle]:

@@ -138,5 +138,5 @@ async def test_null_is_absent_and_a_whole_float_is_an_integer(android):
 def test_no_call_may_outlast_fifty_seconds_by_default(name):
     own_deadline = {"device_boot", "driver_setup"}
     arguments = TOOLS[name].arguments
-    if name not in own_deadline and "steps" not in arguments.model_fields:
+    if name not in own_deadline and not {"steps", "background"} & set(arguments.model_fields):
         assert arguments.model_construct().time_limit_s(Settings.load({}).timeout_ms / 1000) < 48
