@@ -3,8 +3,13 @@
 import errno
 import os
 import posixpath
+from collections.abc import Callable
 
 WRITABLE = ("/data/local/tmp/", "/sdcard/")
+SOCKETS = (
+    b"Num       RefCount Protocol Flags    Type St Inode Path\n"
+    b"0000000000000000: 00000002 00000000 00010000 0001 01 10240 @jdwp-control\n"
+)
 
 
 def _error(number: int) -> OSError:
@@ -20,7 +25,9 @@ class Files:
     """Failures are `OSError`s, whose `strerror` is what the phone would print."""
 
     def __init__(self) -> None:
-        self.contents: dict[str, bytes] = {}
+        self.contents: dict[str, bytes] = {"/proc/net/unix": SOCKETS}
+        self.generated: dict[str, Callable[[], bytes]] = {}
+        """Files that are made as they are read."""
         self.folders = {"/", "/data", "/data/local", "/data/local/tmp", "/sdcard", "/system"}
 
     def is_folder(self, path: str) -> bool:
@@ -32,6 +39,8 @@ class Files:
     def read(self, path: str) -> bytes:
         if absolute(path) == "/dev/null":
             return b""
+        if generate := self.generated.get(absolute(path)):
+            return generate()
         if not self.is_file(path):
             raise _error(errno.EISDIR if self.is_folder(path) else errno.ENOENT)
         return self.contents[absolute(path)]

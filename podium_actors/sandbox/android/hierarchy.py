@@ -21,6 +21,7 @@ CLASSES = {
     "tab": "android.widget.TextView",
     "key": "android.widget.FrameLayout",
     "icon": "android.widget.ImageView",
+    "webview": "android.webkit.WebView",
 }
 FLAGS = (
     "checkable", "checked", "clickable", "enabled", "focusable", "focused", "scrollable",

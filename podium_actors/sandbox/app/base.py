@@ -77,6 +77,12 @@ class App:
     def submit(self) -> None:
         """The Enter key was pressed in the focused field."""
 
+    def typed(self, text: str) -> None:
+        """Text came while no native field had the focus."""
+
+    def edited(self, edit: str) -> None:
+        """The same, for an editing key."""
+
     def handles(self, url: str) -> bool:  # noqa: ARG002 - for the apps that take links
         return False
 

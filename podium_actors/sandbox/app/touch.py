@@ -30,7 +30,9 @@ def tap(handset: Handset, point: Point, hold: float, route: str) -> None:
         named = target.walk() if target.tappable else [target]
         touch.id, touch.bounds = target.id, target.frame
         touch.label = next((view.label for view in named if view.label), "")
-        if target.enabled:
+        if target.on_touch:
+            target.on_touch(point, point, hold)
+        elif target.enabled:
             _activate(handset, target, point[0], long=hold >= LONG_PRESS_SECONDS)
     handset.journal.touches.add(touch)
     handset.journal.touch_counts[touch.id or touch.label] += 1
@@ -55,6 +57,9 @@ def stroke(handset: Handset, start: Point, end: Point, duration: float, route: s
         return
     handset.journal.swipes.add(Swipe(start, end, duration, route))
     for view in reversed(_views_at(handset, *start)[1]):
+        if view.on_touch:
+            view.on_touch(start, end, duration)
+            return
         if view.on_scroll:
             view.on_scroll((start[1] - end[1]) / handset.scale)
             handset.changed()

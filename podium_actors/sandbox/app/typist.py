@@ -57,6 +57,8 @@ class Typist:
         if editor:
             editor.insert("".join(character for character in text if self._keeps_next()))
             self._surface.changed()
+        else:
+            self._surface.foreground.typed(text)
 
     def _keeps_next(self) -> bool:
         if not (every := self._surface.faults.drop_every):
@@ -82,6 +84,7 @@ class Typist:
 
     def edit(self, edit: Edit) -> None:
         if not (editor := self._focused()):
+            self._surface.foreground.edited(edit)
             return
         app = self._surface.foreground
         start, end = editor.selection

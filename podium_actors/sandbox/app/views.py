@@ -9,7 +9,7 @@ from podium_actors.sandbox.app.text_field import TextField
 Action = Callable[[], object]
 Role = Literal[
     "group", "scroll", "title", "label", "button", "field", "checkbox", "switch", "radio", "tab",
-    "key", "icon",
+    "key", "icon", "webview",
 ]  # fmt: skip
 Layer = Literal["app", "dialog", "keyboard", "system_dialog", "bar"]
 
@@ -69,6 +69,8 @@ class View:
     on_tap: Action | None = None
     on_hold: Action | None = None
     on_scroll: Callable[[float], None] | None = None
+    on_touch: Callable[[tuple[float, float], tuple[float, float], float], None] | None = None
+    """For a view that takes the finger itself: from where, to where, and for how many seconds."""
     editor: TextField | None = None
     native: dict[str, str] | None = None
     """The attributes of the captured node that this view stands for."""

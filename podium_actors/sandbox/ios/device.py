@@ -5,6 +5,7 @@ import io
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from podium_actors.sandbox.app import touch
 from podium_actors.sandbox.app.base import App
@@ -16,6 +17,9 @@ from podium_actors.sandbox.ios.faults import IosFaults
 from podium_actors.sandbox.ios.handset import IosHandset
 from podium_actors.sandbox.ios.nodes import Snapshot
 from podium_actors.sandbox.loop import Service
+
+if TYPE_CHECKING:
+    from podium_actors.sandbox.ios.webinspector import Inspector
 
 ORIENTATIONS = ("portrait", "landscapeLeft", "portraitUpsideDown", "landscapeRight")
 """By quarter turns. In `landscapeLeft` the device's top edge is on the left."""
@@ -69,6 +73,9 @@ class Device:
         """Setting it kills WebDriverAgent."""
         self.session: str | None = None
         """WebDriverAgent's only session."""
+        self.environment: dict[str, str] = {}
+        """A simulator's variables."""
+        self.webview: Inspector | None = None
         self._pids: dict[tuple[str, int], int] = {}
         self._snapshot: Snapshot | None = None
 

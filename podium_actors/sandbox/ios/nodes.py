@@ -18,6 +18,7 @@ TYPES = {
     "tab": "Button",
     "key": "Key",
     "icon": "Other",
+    "webview": "WebView",
 }
 
 

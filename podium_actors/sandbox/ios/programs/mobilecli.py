@@ -31,7 +31,7 @@ async def mobilecli(mac: Mac, call: Invocation) -> int:
         return 0
     if arguments.operands == ["server", "start"]:
         return await serve(arguments.value("--listen"), lambda words: _perform(mac, words, call))
-    data: Data | None
+    data: object
     try:
         if arguments.operands == ["devices"]:
             everything = arguments.has("--include-offline")
@@ -48,12 +48,28 @@ async def mobilecli(mac: Mac, call: Invocation) -> int:
     return 0
 
 
-async def _perform(mac: Mac, words: list[str], call: Invocation) -> Data | None:
+async def _perform(mac: Mac, words: list[str], call: Invocation) -> object:
     arguments = Arguments(words, VALUED)
     device = _device(mac, arguments.value("--device"))
     device.journal.commands.add(Command([call.argv[0], *words]))
     await device.responsive.wait()
+    if arguments.operands[:1] == ["webview"]:
+        return await _webview(device, arguments.operands[1:])
     return await _act(device, arguments, call)
+
+
+async def _webview(device: Device, words: list[str]) -> object:
+    listed = await device.webview.described() if device.webview else []
+    match words:
+        case ["list"]:
+            return listed
+        case ["eval", webview, script] if device.webview and listed and webview == listed[0]["id"]:
+            body = script if script.startswith("return ") else f"return ({script})"
+            answer = await device.webview.run_function_body(body)
+            if answer.get("wasThrown"):
+                raise RefusalError(f"webview evaluate failed: {answer['result']['description']}")
+            return answer["result"].get("value")
+    raise RefusalError("webview evaluate failed: webview not found")
 
 
 def _device(mac: Mac, udid: str) -> Device:

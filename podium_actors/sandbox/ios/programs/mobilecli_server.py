@@ -11,7 +11,7 @@ from podium_actors.sandbox.ios.wda.server import CONTENT_LENGTH
 from podium_actors.sandbox.loop import Listener
 
 Data = dict[str, Any]
-Perform = Callable[[list[str]], Awaitable[Data | None]]
+Perform = Callable[[list[str]], Awaitable[object]]
 
 # Each method as a command line, in which a name in braces is one of its parameters.
 METHODS = {
@@ -25,6 +25,8 @@ METHODS = {
     "device.io.swipe": "io swipe {x1},{y1},{x2},{y2}",
     "device.io.text": "io text -- {text}",
     "device.io.button": "io button {button}",
+    "device.webview.list": "webview list",
+    "device.webview.evaluate": "webview eval -- {id} {expression}",
 }
 DEFAULTS = {"format": "", "duration": ""}
 

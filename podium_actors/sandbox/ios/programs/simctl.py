@@ -63,8 +63,18 @@ async def erase(command: Command) -> None:
     handset.typist.clipboard = None
 
 
+async def getenv(command: Command) -> None:
+    (name,) = command.exactly(1)
+    if not command.device.online:
+        raise wrong_state("getenv", command.device)
+    if name in command.device.environment:
+        command.call.out(f"{command.device.environment[name]}\n")
+    else:
+        command.call.err(f"'{name}' not found\n")
+
+
 LIFECYCLE: dict[str, Subcommand] = {
-    each.__name__: each for each in (boot, bootstatus, shutdown, erase)
+    each.__name__: each for each in (boot, bootstatus, shutdown, erase, getenv)
 }
 SUBCOMMANDS = LIFECYCLE | simctl_apps.SUBCOMMANDS | simctl_device.SUBCOMMANDS
 USAGE = "usage: simctl [--set <path>] <subcommand> ...\nSubcommands:\n" + "".join(
