@@ -70,6 +70,22 @@ class Settings(BaseModel):
         description="The team that signs WebDriverAgent for iPhones. Default: the keychain's "
         "only one.",
     )
+    disable_webview_eval: bool = Field(
+        default=False,
+        description="`1` refuses whatever runs a caller's script in a page or an app's JavaScript.",
+    )
+    webkit_proxy_url: str | None = Field(
+        None,
+        pattern=r"^http://[^\s/?#]+/?$",
+        description="The device list of your running ios_webkit_debug_proxy, such as "
+        "`http://127.0.0.1:9221`, for the WebViews of iPhones.",
+    )
+    webkitgtk_url: str | None = Field(
+        None,
+        pattern=r"^http://[^\s/?#]+/?$",
+        description="The inspector server of a WebKitGTK program, whose pages become those of "
+        "the device `webkitgtk`.",
+    )
     mobilecli: str | None = Field(None, description="The path of the mobilecli program.")
     maestro_bin: str | None = Field(
         None, description="The path of the Maestro program. Default: `MAESTRO_BIN`, then `PATH`."
