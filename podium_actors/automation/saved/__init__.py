@@ -1,0 +1,1 @@
+"""Projects: their configuration, saved flows, variables and waypoints."""

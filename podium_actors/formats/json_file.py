@@ -1,0 +1,85 @@
+"""A JSON file that a person wrote, and what is wrong with it in their terms."""
+
+import json
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from podium_actors.errors import PodiumError, excerpt, invalid
+
+M = TypeVar("M", bound=BaseModel)
+
+MAX_BYTES = 1_000_000
+MAX_NESTING = 32
+
+
+def parse_json(data: bytes, source: object) -> Any:  # noqa: ANN401 - whatever the file holds
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    if len(data) > MAX_BYTES:
+        raise invalid(f"{source} is over {MAX_BYTES // 10**6} MB.", "Split it, or name another.")
+    try:
+        parsed = json.loads(data, object_pairs_hook=_without_repeats)
+        require_shallow(parsed)
+    except json.JSONDecodeError as error:
+        raise invalid(
+            f"{source}, line {error.lineno}, column {error.colno}: {error.msg}.",
+            "Correct the file. JSON has double quotes, no comments, and no trailing comma.",
+        ) from None
+    except UnicodeDecodeError:
+        raise invalid(f"{source} is not Unicode text.", "Save it as UTF-8.") from None
+    except RecursionError:
+        raise invalid(f"{source} nests over {MAX_NESTING} deep.", "Flatten it.") from None
+    except ValueError as error:
+        raise invalid(f"{source}: {excerpt(str(error), 120)}.", "Correct the file.") from None
+    return parsed
+
+
+def require_shallow(value: object) -> None:
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        level = [
+            child
+            for holder in level
+            if isinstance(holder, list | dict)
+            for child in (holder.values() if isinstance(holder, dict) else holder)
+        ]
+        if not level:
+            return
+    raise ValueError(f"it nests over {MAX_NESTING} deep")
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f'the key "{key}" comes twice in one object')
+        found[key] = value
+    return found
+
+
+def render_json(value: object) -> bytes:
+    """For a file that is committed and compared."""
+    text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
+    return text.encode(errors="backslashreplace")
+
+
+def shaped(model: type[M], value: object, source: object) -> M:
+    """The error never repeats a value, which may be a secret."""
+    try:
+        return model.model_validate(value)
+    except ValidationError as error:
+        problem = error.errors(include_url=False, include_input=False)[0]
+    where = excerpt(".".join(map(str, problem["loc"])), 80) or "its content"
+    what = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if problem["type"] == "model_type":
+        what = "should be an object"
+    elif problem["type"] == "missing":
+        what = "is missing"
+    raise invalid(f"{source}: {where} {what}.", "Correct that value.")
+
+
+def from_the_future(source: object, version: object) -> PodiumError:
+    return invalid(
+        f"{source} has format version {version}, which this release cannot read.",
+        "Upgrade podium-actors.",
+    )
