@@ -42,6 +42,9 @@ class Stillness:
             self._earlier = self.latest
         self.latest, self._latest_at = screen, at
 
+    def read_since(self, moment: float) -> Screen | None:
+        return self.latest if self._latest_at >= moment else None
+
     @property
     def settled(self) -> bool:
         """Whether the latest read came after what our last action began had time to end."""
