@@ -96,6 +96,9 @@ class Settings(BaseModel):
     max_recording_ms: int = Field(
         600_000, ge=0, description="A recording is finished and kept after this long; 0 never."
     )
+    max_trace_mb: int = Field(
+        200, ge=1, description="The oldest traces of runs are deleted to stay under this size."
+    )
     state_dir: Path = Field(
         default_factory=lambda: platformdirs.user_state_path("podium-actors", appauthor=False),
         description="Locks, records of child processes, and artifacts. Default: the user's "
