@@ -1,0 +1,217 @@
+"""One page of Chromium, in a browser or in an Android WebView."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, Self
+
+from podium_actors.bridges.cdp import CdpSession, Listener, Params, RefusedError
+from podium_actors.bridges.websocket import Dial
+from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, invalid
+
+_LEFT = ("context was destroyed", "navigated or closed", "Cannot find default execution context")
+_NOT_JSON = ("reference chain is too long", "couldn't be returned by value", "nested too deeply")
+_PROBE_LIMIT_S = 1.0
+
+
+class DialogOpenError(PodiumError):
+    """A script's alert, confirm or prompt, which stops the page until it is answered."""
+
+
+class CdpInspector:
+    """A `page_link.Inspector`."""
+
+    _session: CdpSession
+
+    def __init__(self, peer: str, listener: Listener) -> None:
+        self.dialog: dict[str, Any] | None = None  # as `Page.javascriptDialogOpening` told it
+        self._peer = peer
+        self._listener = listener
+        self._crashed = False
+        self._main_frame = ""
+        self._commits = 0
+        self._parsed = True
+        self._news = asyncio.Event()
+
+    @classmethod
+    async def open(
+        cls, url: str, listener: Listener, *, dial: Dial | None = None, peer: str = "The page"
+    ) -> Self:
+        self = cls(peer, listener)
+        self._session = await CdpSession.open(peer, url, self._heard, dial=dial)
+        try:
+            with suppress(_InterruptedError):  # a crashed page can still be loaded again
+                await self.send("Inspector.enable")
+            await self.keep("Page.enable")
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def send(self, method: str, params: Params = None) -> dict[str, Any]:
+        try:
+            return await self._session.send(method, params)
+        except RefusedError as error:
+            if any(words in error.reason for words in _LEFT):
+                raise PodiumError(
+                    Code.LINK_LOST, f"{self._peer} navigated during the call.", "Try again."
+                ) from None
+            raise
+        except PodiumError as error:
+            if self.dialog and error.code is Code.NOT_ACTIONABLE:
+                raise DialogOpenError.like(error) from None
+            if self._crashed:
+                raise _InterruptedError.like(error) from None
+            raise
+
+    async def keep(self, method: str, params: Params = None) -> None:
+        """Chromium carries a session's state over navigations by itself."""
+        if not self._crashed:
+            await self.send(method, params)
+            return
+        with suppress(TimeoutError):  # it is noted, and answered once the page is loaded again
+            await asyncio.wait_for(self.send(method, params), 0.05)
+
+    async def evaluate(self, expression: str, limit_s: float) -> Any:  # noqa: ANN401 - any JSON
+        self.require_running()
+        params = {
+            "expression": expression,
+            "returnByValue": True,
+            "awaitPromise": True,
+            "timeout": limit_s * 1000 + 50,  # ends an endless loop just after its caller has left
+        }
+        try:
+            answer = await self.send("Runtime.evaluate", params)
+        except RefusedError as error:
+            if not any(words in error.reason for words in _NOT_JSON):
+                raise
+            raise PodiumError(
+                Code.COMMAND_FAILED,
+                f"The script ran, but its value is not JSON: {error.reason}.",
+                "Return plain data, without cycles, symbols or windows.",
+            ) from None
+        if thrown := answer.get("exceptionDetails"):
+            what = thrown.get("exception") or {}
+            words = what.get("description") or str(what.get("value", thrown.get("text")))
+            raise PodiumError(
+                Code.COMMAND_FAILED,
+                f"The script threw: {excerpt(words.partition(chr(10) + '    at ')[0])}",
+                "Correct the script, or wait until the page has what it needs.",
+            )
+        result = answer.get("result") or {}
+        return result.get("value", result.get("unserializableValue"))
+
+    async def add_script(self, source: str) -> None:
+        await self.keep("Page.addScriptToEvaluateOnNewDocument", {"source": source})
+
+    async def navigate(self, url: str) -> None:
+        async def go() -> bool:
+            try:
+                answer = await self.send("Page.navigate", {"url": url})
+            except RefusedError as error:
+                raise invalid(
+                    f"{self._peer} cannot open that URL: {error.reason}.",
+                    "Give a whole URL, such as https://example.com/.",
+                ) from None
+            # A status of 400 or more with no body is still the server's answer.
+            if (why := answer.get("errorText")) and "HTTP_RESPONSE_CODE" not in why:
+                raise PodiumError(
+                    Code.COMMAND_FAILED,
+                    f"{self._peer} could not load the URL: {why}.",
+                    "Check the URL, and that its server runs.",
+                )
+            return "loaderId" in answer  # else only the fragment changed
+
+        await self._load(go)
+
+    async def reload(self) -> None:
+        async def go() -> bool:
+            await self.send("Page.reload")
+            return True
+
+        await self._load(go)
+
+    async def lost(self) -> PodiumError:
+        return await self._session.lost()
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def require_running(self) -> None:
+        """Chromium would leave the call unanswered."""
+        if self._crashed:
+            raise UndeliveredError(
+                Code.UNREADABLE, self._crash().message, self._crash().remediation
+            )
+        if self.dialog:
+            raise DialogOpenError.like(self._blocked())
+
+    async def _load(self, go: Callable[[], Awaitable[bool]]) -> None:
+        await self._unstick()
+        before = self._commits
+        if await go():
+            while self._commits == before or not self._parsed:
+                if self.dialog:  # the new document's own, which holds up its parsing
+                    return
+                if self._crashed and self._commits != before:
+                    raise self._crash()
+                self._news.clear()
+                await self._news.wait()
+
+    async def _unstick(self) -> None:
+        """A script that never ends would hold up the next document of the same site too."""
+        if self.dialog:
+            await self.send("Page.handleJavaScriptDialog", {"accept": False})
+        elif not self._crashed:
+            probe = self.send("Runtime.evaluate", {"expression": "0"})
+            try:
+                await asyncio.wait_for(probe, _PROBE_LIMIT_S)
+            except TimeoutError:
+                with suppress(TimeoutError, PodiumError):
+                    await asyncio.wait_for(self.send("Runtime.terminateExecution"), _PROBE_LIMIT_S)
+            except PodiumError:
+                pass
+
+    def _heard(self, method: str, params: dict[str, Any]) -> None:
+        match method:
+            case "Page.frameNavigated" if "parentId" not in params["frame"]:
+                self._main_frame = params["frame"]["id"]
+                self._commits += 1
+                self._parsed = params.get("type") == "BackForwardCacheRestore"
+                self._crashed = False
+            case "Page.domContentEventFired":
+                self._parsed = True
+            case "Page.frameStoppedLoading" if params["frameId"] == self._main_frame:
+                self._parsed = True
+            case "Page.javascriptDialogOpening":
+                self.dialog = params
+                self._session.abandon_calls(self._blocked())
+            case "Page.javascriptDialogClosed":
+                self.dialog = None
+            case "Inspector.targetCrashed":
+                self._crashed, self.dialog = True, None
+                self._session.abandon_calls(self._crash())
+            case "Inspector.targetReloadedAfterCrash":
+                self._crashed = False
+        self._news.set()
+        self._listener(method, params)
+
+    def _crash(self) -> PodiumError:
+        return PodiumError(
+            Code.LINK_LOST,
+            f"{self._peer} has crashed.",
+            "Load it again, with webview_navigate or open_url.",
+        )
+
+    def _blocked(self) -> PodiumError:
+        dialog = self.dialog or {}
+        return PodiumError(
+            Code.NOT_ACTIONABLE,
+            f"{self._peer} is stopped by its {dialog.get('type')} dialog: "
+            f"{excerpt(dialog.get('message', ''), 120)}",
+            "Answer it first, with handle_alert.",
+        )
+
+
+class _InterruptedError(PodiumError):
+    """The page crashed under a command."""

@@ -1,0 +1,3 @@
+from tests.web.fixtures import browser, chromium, page, site, tab
+
+__all__ = ["browser", "chromium", "page", "site", "tab"]
