@@ -1,0 +1,1 @@
+"""Rive files: reading, inventory, advice, contracts and the report page."""
