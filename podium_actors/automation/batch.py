@@ -3,13 +3,16 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar, get_args
+
+from pydantic import GetJsonSchemaHandler
+from pydantic_core import CoreSchema
 
 from podium_actors.automation import gestures, screenshots
 from podium_actors.automation.effects import Surroundings, observed
 from podium_actors.automation.oracle import look
 from podium_actors.automation.reports import Acted, Paused, Report
-from podium_actors.automation.steps import Drag, Entry, Look, PauseStep, Press, Step, Touch
+from podium_actors.automation.steps import Drag, Entry, Look, PauseStep, Press, Step, Timed, Touch
 from podium_actors.automation.text_entry import enter_text
 from podium_actors.devices.device import Operator
 from podium_actors.devices.sources import Progress
@@ -17,7 +20,7 @@ from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import Deadline
 
 # After these the device is gone, hung or in an unknown state, so going on would be guesswork.
-_FATAL = (
+FATAL = (
     Code.TIMEOUT,
     Code.TURN_LOST,
     Code.OUTCOME_UNKNOWN,
@@ -36,6 +39,27 @@ class Runnable(Protocol):
 
 
 S = TypeVar("S", bound=Runnable)
+
+
+class OwnStep(Timed):
+    """A kind of step that brings its own code, so that any module can add one.
+
+    Subclass it with `action: Literal[...]`. To offer it to callers, name it in `vocabulary.py`.
+    """
+
+    action: str
+
+    async def perform(self, operator: Operator, around: Surroundings, /) -> Report:
+        raise NotImplementedError
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, handler: GetJsonSchemaHandler
+    ) -> dict[str, Any]:
+        """Lists the action alone: its options are those of a tool, which has listed them."""
+        actions = list(get_args(cls.model_fields["action"].annotation))
+        listed = {"action": {"type": "string", "enum": actions}}
+        return {"type": "object", "properties": listed, "required": ["action"]}
 
 
 @dataclass(frozen=True)
@@ -63,9 +87,11 @@ async def gesture(operator: Operator, step: Gesture, around: Surroundings) -> Ac
     return await observed(operator, step, around, act)
 
 
-async def perform(operator: Operator, step: Step, around: Surroundings) -> dict[str, Any]:
+async def perform(operator: Operator, step: Step | OwnStep, around: Surroundings) -> dict[str, Any]:
     report: Report
-    if isinstance(step, Gesture):
+    if isinstance(step, OwnStep):
+        report = await step.perform(operator, around)
+    elif isinstance(step, Gesture):
         report = await gesture(operator, step, around)
     elif isinstance(step, Look):
         report = await look(operator, step)
@@ -99,7 +125,7 @@ async def run_in_order(
             results.append({**head, "ok": True, **await run_one(operator, step)})
         except PodiumError as error:
             results.append({**head, "ok": False, **failure_keys(error)})
-            if pace.stop_on_error or error.code in _FATAL:
+            if pace.stop_on_error or error.code in FATAL:
                 break
     return results
 

@@ -17,6 +17,7 @@ from podium_actors.ui.select.selector import Selector
 from podium_actors.ui.select.targets import parse_target
 
 MAX_TEXT = 10_000
+MAX_URL = 8_000
 MAX_SELECTOR = 1_000
 MAX_TIMEOUT_MS = 600_000
 ACTION_LIMIT_S = 30.0
@@ -38,6 +39,12 @@ def _picture_path(path: str) -> str:
     if not re.search(r"(?i)\.(png|jpe?g)\Z", path):
         raise ValueError("must end in .png or .jpg")
     return path
+
+
+def _absolute_url(url: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:[^\0-\x1f]*", url):
+        raise ValueError("must be a URL with a scheme, such as https://example.com or myapp://home")
+    return url
 
 
 def _not_too_long(text: str) -> str:
@@ -64,6 +71,7 @@ Artifact = Annotated[str, "a path that the call writes"]
 InputFile = Annotated[str, "a path that the call reads"]
 PicturePath = Annotated[Artifact, AfterValidator(_picture_path)]
 Pattern = Annotated[str, AfterValidator(_not_too_long)]
+Url = Annotated[str, Field(max_length=MAX_URL), AfterValidator(_absolute_url)]
 WaitMs = Annotated[int, Field(ge=0, le=120_000)]
 Target = Annotated[Pattern, AfterValidator(_parses)]
 Ref = Annotated[int, BeforeValidator(_ref_number)]
@@ -298,7 +306,7 @@ class ScreenshotStep(Timed):
     save_to: PicturePath | None = None
 
 
-Step = Annotated[
+BasicStep = (
     TapStep
     | TypeStep
     | KeyStep
@@ -307,6 +315,6 @@ Step = Annotated[
     | AssertVisibleStep
     | AssertNotVisibleStep
     | PauseStep
-    | ScreenshotStep,
-    Field(discriminator="action"),
-]
+    | ScreenshotStep
+)
+Step = Annotated[BasicStep, Field(discriminator="action")]

@@ -1,0 +1,47 @@
+"""Starting and stopping an app, and opening a link, as steps."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from podium_actors.automation.batch import OwnStep
+from podium_actors.automation.effects import Surroundings
+from podium_actors.automation.reports import Report
+from podium_actors.automation.steps import Url
+from podium_actors.devices.device import Operator
+
+BundleId = Annotated[str, Field(min_length=1, max_length=255)]
+
+
+class Handled(Report):
+    backend: str
+
+
+class LaunchStep(OwnStep):
+    action: Literal["launch"] = "launch"
+    bundle_id: BundleId
+    restart: bool = False
+
+    async def perform(self, operator: Operator, _: Surroundings) -> Handled:
+        if self.restart:
+            await operator.write(operator.driver.apps, lambda b: b.terminate(self.bundle_id))
+        served = await operator.write(operator.driver.apps, lambda b: b.launch(self.bundle_id))
+        return Handled(backend=served.backend)
+
+
+class StopStep(OwnStep):
+    action: Literal["terminate"] = "terminate"
+    bundle_id: BundleId
+
+    async def perform(self, operator: Operator, _: Surroundings) -> Handled:
+        served = await operator.write(operator.driver.apps, lambda b: b.terminate(self.bundle_id))
+        return Handled(backend=served.backend)
+
+
+class OpenUrlStep(OwnStep):
+    action: Literal["openUrl"] = "openUrl"
+    url: Url
+
+    async def perform(self, operator: Operator, _: Surroundings) -> Handled:
+        served = await operator.write(operator.driver.apps, lambda b: b.open_url(self.url))
+        return Handled(backend=served.backend)

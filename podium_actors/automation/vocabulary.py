@@ -1,0 +1,10 @@
+"""Every kind of step that a caller may send. An area adds its `OwnStep` to this union."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
+from podium_actors.automation.steps import BasicStep
+
+AnyStep = Annotated[BasicStep | LaunchStep | StopStep | OpenUrlStep, Field(discriminator="action")]
