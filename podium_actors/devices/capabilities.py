@@ -9,6 +9,7 @@ from typing import Generic, Literal, Protocol, TypeVar, runtime_checkable
 
 import msgspec
 
+from podium_actors.devices.pages import PageHosting
 from podium_actors.formats.crash import Crash
 from podium_actors.formats.images import Picture
 from podium_actors.runtime.supervision import Handle
@@ -220,6 +221,7 @@ class Driver:
         )
     )
     auditing: Backends[Auditing] = field(default_factory=Backends)
+    pages: Backends[PageHosting] = field(default_factory=Backends)
     taps_in_pixels: bool = True
     layout_unit: str = "dp"
     smallest_target: int = 48  # in that unit, by the platform's guidelines
