@@ -94,6 +94,20 @@ class Child(asyncio.SubprocessProtocol):
         stdin.write(data)
         stdin.close()
 
+    async def ask(self, line: bytes) -> bytes | None:
+        """Sends a line and takes the next one printed. None if the program ends without one."""
+        stdin = cast("asyncio.WriteTransport", self._transport.get_pipe_transport(0))
+        stdin.write(line + b"\n")
+        stdout = self._streams[1]
+        while (end := stdout.find(b"\n")) < 0:
+            if self.closed.is_set():
+                return None
+            self._news.clear()
+            await self._news.wait()
+        answer = bytes(stdout[:end])
+        del stdout[: end + 1]
+        return answer
+
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast("asyncio.SubprocessTransport", transport)
         self.pid = self._transport.get_pid()
@@ -155,7 +169,7 @@ class Processes:
             )
         return child.completed
 
-    async def start(
+    async def start(  # noqa: PLR0913 - all but one are optional keywords
         self,
         argv: Argv,
         *,
@@ -163,13 +177,14 @@ class Processes:
         stdin: bytes | None = None,
         cwd: Path | None = None,
         cap: int = 64 * 1024,
+        converse: bool = False,  # keeps its stdin open for `Child.ask`
     ) -> Child:
         """Starts a program that its caller must `end`. A None in `env` unsets that variable."""
         try:
             _, child = await asyncio.get_running_loop().subprocess_exec(
                 lambda: Child(cap),
                 *argv,
-                stdin=subprocess.DEVNULL if stdin is None else subprocess.PIPE,
+                stdin=subprocess.DEVNULL if stdin is None and not converse else subprocess.PIPE,
                 env=self._environment(env),
                 cwd=cwd,
                 start_new_session=True,
