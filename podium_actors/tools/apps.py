@@ -1,20 +1,18 @@
 """Installing, starting and stopping apps, and opening links."""
 
-import re
 from collections.abc import Awaitable, Callable
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from podium_actors.automation.reports import Acted
-from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile, Watched
+from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile, Url, Watched
 from podium_actors.devices.capabilities import AppManaging
 from podium_actors.devices.device import Operator
 from podium_actors.runtime.files import user_path
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 
-MAX_URL = 8_000
 _MAX_OUTPUT = 1_000
 tools = Toolset("apps")
 
@@ -142,14 +140,8 @@ async def app_state(args: OnApp, ctx: Context) -> StateOfApp:
     )
 
 
-def _absolute_url(url: str) -> str:
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9+.-]*:[^\0-\x1f]*", url):
-        raise ValueError("must be a URL with a scheme, such as https://example.com or myapp://home")
-    return url
-
-
 class OpenUrl(Watched, OnDevice):
-    url: Annotated[str, Field(max_length=MAX_URL), AfterValidator(_absolute_url)]
+    url: Url
 
 
 class Opened(Acted, Managed):
