@@ -58,6 +58,11 @@ class AdbDevice:
         """A direct pipe to a port on the device, with no forward that could leak or clash."""
         return await self.server.connect(self._transport, f"tcp:{port}", about=self.serial)
 
+    async def connect_socket(self, name: str) -> socket.socket:
+        """The same, to an abstract Unix socket."""
+        service = f"localabstract:{name}"
+        return await self.server.connect(self._transport, service, about=self.serial)
+
     async def shell(self, *argv: str) -> Completed:
         return await self.script(argv)
 

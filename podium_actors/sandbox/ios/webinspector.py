@@ -220,6 +220,7 @@ class _Client:
             self._send(
                 "reportCurrentState", AutomationAvailability="WIRAutomationAvailabilityNotAvailable"
             )
+        if selector in {"_rpc_reportIdentifier:", "_rpc_getConnectedApplications:"}:
             self._send("reportConnectedApplicationList", ApplicationDictionary=self._applications())
         if argument.get("WIRConnectionIdentifierKey") != self._identifier or not inspector.offered:
             return
