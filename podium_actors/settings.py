@@ -90,6 +90,10 @@ class Settings(BaseModel):
     maestro_bin: str | None = Field(
         None, description="The path of the Maestro program. Default: `MAESTRO_BIN`, then `PATH`."
     )
+    gradle_daemon: bool = Field(
+        default=False,
+        description="`1` lets `app_build` use Gradle's daemon, which is faster but outlives it.",
+    )
     idle_ms: int = Field(
         120_000, ge=100, description="An unused UI server or driver is stopped after this long."
     )

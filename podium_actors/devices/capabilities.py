@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
-from typing import Generic, Literal, Protocol, TypeVar, runtime_checkable
+from typing import Literal, Protocol, runtime_checkable
 
 import msgspec
 
+from podium_actors.devices.backends import Backend as Backend  # noqa: PLC0414
+from podium_actors.devices.backends import Backends as Backends  # noqa: PLC0414
+from podium_actors.devices.diagnostics import Logging, Sampling
 from podium_actors.devices.pages import PageHosting
 from podium_actors.formats.crash import Crash
 from podium_actors.formats.images import Picture
@@ -59,15 +62,6 @@ class App(msgspec.Struct, frozen=True):
 class AppState(msgspec.Struct, frozen=True):
     installed: bool
     running: bool
-
-
-class Backend(Protocol):
-    """Raises `UndeliveredError` to pass an operation on, and only if nothing reached the device."""
-
-    name: str
-
-    async def ready(self) -> None:
-        """Starts what the backend needs. It changes nothing that a user would see."""
 
 
 class ScreenReading(Backend, Protocol):
@@ -188,17 +182,6 @@ class CrashReporting(Backend, Protocol):
     async def crashes(self) -> CrashRecords: ...
 
 
-B_co = TypeVar("B_co", bound=Backend, covariant=True)
-
-
-class Backends(Generic[B_co]):
-    """The ways to do one kind of thing, best first. With none, `lacking` says what would help."""
-
-    def __init__(self, *backends: B_co, lacking: str = "Use another kind of device.") -> None:
-        self.in_order = backends
-        self.lacking = lacking
-
-
 @dataclass(frozen=True, kw_only=True)
 class Driver:
     screen: Backends[ScreenReading]
@@ -222,6 +205,10 @@ class Driver:
     )
     auditing: Backends[Auditing] = field(default_factory=Backends)
     pages: Backends[PageHosting] = field(default_factory=Backends)
+    logs: Backends[Logging] = field(default_factory=Backends)
+    sampling: Backends[Sampling] = field(
+        default_factory=lambda: Backends(lacking="Use an Android device or an iOS simulator.")
+    )
     taps_in_pixels: bool = True
     layout_unit: str = "dp"
     smallest_target: int = 48  # in that unit, by the platform's guidelines

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
-from typing import Generic, Protocol, Self, TypeVar, runtime_checkable
+from typing import Any, Generic, Protocol, Self, TypeVar, cast, runtime_checkable
 
 import msgspec
 
@@ -57,6 +57,13 @@ class Device:
         self.stillness = Stillness()
         self.extent = Extent()
         self._intrusion = asyncio.Lock()
+        self._parts: dict[object, Any] = {}
+
+    def part(self, kind: Callable[["Device"], T]) -> T:
+        """What a feature keeps for each device: made on first use, and gone with the device."""
+        if kind not in self._parts:
+            self._parts[kind] = kind(self)
+        return cast("T", self._parts[kind])
 
     @asynccontextmanager
     async def cleared(self) -> AsyncIterator[None]:

@@ -55,6 +55,31 @@ def kill_group(pid: int, *, gently: bool = False) -> None:
             os.killpg(pid, signal.SIGTERM if gently else signal.SIGKILL)
 
 
+def descendants(pid: int) -> list[Identity]:
+    found = []
+    with suppress(psutil.Error):
+        for process in psutil.Process(pid).children(recursive=True):
+            with suppress(psutil.Error):
+                found.append(Identity.of(process.pid))
+    return found
+
+
+def end_processes(processes: list[Identity]) -> None:
+    """With those that they have started since. Returns once they are gone."""
+    later = [child for each in processes if each.alive for child in descendants(each.pid)]
+    doomed = [each for each in (*processes, *later) if each.alive]
+    for each in doomed:
+        with suppress(psutil.Error):
+            psutil.Process(each.pid).kill()
+    _await_end(doomed)
+
+
+def _await_end(processes: list[Identity]) -> None:
+    patience = time.monotonic() + _INTERRUPT_GRACE_S
+    while any(each.alive for each in processes) and time.monotonic() < patience:
+        time.sleep(0.02)
+
+
 class Ledger:
     """One small file a child. All methods block."""
 
@@ -81,9 +106,7 @@ class Ledger:
         for entry in reaped:
             with suppress(OSError):
                 os.kill(entry.child.pid, signal.SIGINT)
-        patience = time.monotonic() + _INTERRUPT_GRACE_S
-        while any(entry.child.alive for entry in reaped) and time.monotonic() < patience:
-            time.sleep(0.02)
+        _await_end([entry.child for entry in reaped])
         for entry in reaped:
             kill_group(entry.child.pid)
         for entry in entries:

@@ -8,13 +8,13 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import cast
+from typing import BinaryIO, cast
 
 import msgspec
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 from podium_actors.runtime.files import explained
-from podium_actors.runtime.ledger import Ledger, kill_group
+from podium_actors.runtime.ledger import Ledger, descendants, end_processes, kill_group
 from podium_actors.runtime.threads import offload
 
 OUTPUT_CAP = 16 * 2**20
@@ -72,6 +72,19 @@ class Child(asyncio.SubprocessProtocol):
             await self._news.wait()
         return True
 
+    async def hears_news(self, within_s: float) -> None:
+        """Returns once there is output to take, or the program has ended, or the time is up."""
+        if b"\n" not in self._streams[1] and not self.closed.is_set():
+            self._news.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(within_s):
+                    await self._news.wait()
+
+    def take_lines(self) -> bytes:
+        """The whole lines on stdout that were not taken yet."""
+        lines, _, self._streams[1] = self._streams[1].rpartition(b"\n")
+        return bytes(lines)
+
     def interrupt(self) -> None:
         """Ctrl-C, upon which a recorder finishes its file."""
         with suppress(ProcessLookupError):
@@ -88,6 +101,14 @@ class Child(asyncio.SubprocessProtocol):
             if not self.exited.is_set():
                 kill_group(self.pid)
         await self.closed.wait()
+
+    async def end_with_descendants(self, grace_s: float) -> None:
+        """For a program whose helpers leave its group, as Gradle's do."""
+        strays = [] if self.exited.is_set() else await offload(lambda: descendants(self.pid))
+        try:
+            await self.end(grace_s)
+        finally:
+            await offload(lambda: end_processes(strays))
 
     def feed(self, data: bytes) -> None:
         stdin = cast("asyncio.WriteTransport", self._transport.get_pipe_transport(0))
@@ -178,13 +199,17 @@ class Processes:
         cwd: Path | None = None,
         cap: int = 64 * 1024,
         converse: bool = False,  # keeps its stdin open for `Child.ask`
+        output: Path | None = None,  # takes both streams, in place of the child's buffers
     ) -> Child:
         """Starts a program that its caller must `end`. A None in `env` unsets that variable."""
+        file = await offload(lambda: _open_log(output)) if output else None
         try:
             _, child = await asyncio.get_running_loop().subprocess_exec(
                 lambda: Child(cap),
                 *argv,
                 stdin=subprocess.DEVNULL if stdin is None and not converse else subprocess.PIPE,
+                stdout=file or subprocess.PIPE,
+                stderr=file or subprocess.PIPE,
                 env=self._environment(env),
                 cwd=cwd,
                 start_new_session=True,
@@ -192,6 +217,9 @@ class Processes:
             )
         except (OSError, ValueError) as error:
             raise _cannot_start(argv, error) from error
+        finally:
+            if file:
+                file.close()
         self.started += 1
         self._running[child] = asyncio.create_task(self._keep_record(child, Path(argv[0]).name))
         if stdin is not None:
@@ -204,9 +232,7 @@ class Processes:
         """For what must outlive this server, and so is not recorded: emulators, adb's server."""
 
         def launch() -> subprocess.Popen[bytes]:
-            with explained("write", log):
-                log.parent.mkdir(parents=True, exist_ok=True)
-                output = log.open("wb")
+            output = _open_log(log)
             try:
                 return subprocess.Popen(  # noqa: S603 - an argument list, never a shell
                     argv,
@@ -245,6 +271,12 @@ class Processes:
     def _environment(self, changes: Mapping[str, str | None] | None) -> dict[str, str]:
         merged = {**self._environ, **(changes or {})}
         return {name: value for name, value in merged.items() if value is not None}
+
+
+def _open_log(path: Path) -> BinaryIO:
+    with explained("write", path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path.open("wb")
 
 
 def _cannot_start(argv: Argv, error: Exception) -> UndeliveredError:

@@ -31,9 +31,9 @@ COMMANDS: dict[str, Callable[..., object]] = {
     "touch_counts": lambda phone: dict(phone.journal.touch_counts),
 }
 METHODS = {
-    "crash", "drop_wda_session", "hang", "kill_companion", "kill_ui_server", "kill_wda",
-    "list_every_row", "plug", "resume", "rotate", "show", "show_alert", "show_banner", "show_dump",
-    "show_tree", "start_wda", "unplug",
+    "chatter", "crash", "drop_wda_session", "hang", "kill_companion", "kill_ui_server",
+    "kill_wda", "list_every_row", "plug", "resume", "rotate", "show", "show_alert", "show_banner",
+    "show_dump", "show_tree", "start_wda", "unplug",
 }  # fmt: skip
 """Commands that are the phone's own methods. Some are one platform's alone."""
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Generic, Protocol, TypeVar
 
 from podium_actors.sandbox.app.banner import WARNING
+from podium_actors.sandbox.app.demo_state import APP_ID
 from podium_actors.sandbox.app.faults import Delays
 from podium_actors.sandbox.app.handset import Handset
 from podium_actors.sandbox.app.text_field import TextField
@@ -185,3 +186,12 @@ class Phone(ABC, Generic[DeviceT]):
     def crash(self) -> None:
         """As the demo app's Crash button does."""
         self._loop.call(partial(self._handset.crash, self._handset.demo))
+
+    def log(self, text: str, level: str = "I", tag: str = "Demo", *, app: str = APP_ID) -> None:
+        """As an app does. `level` is Android's letter, and on iOS a dotted tag is a subsystem."""
+        speaker = self._handset.apps[app]
+        self._loop.call(partial(self._handset.vitals.say, speaker, level, tag, text))
+
+    def chatter(self, rate: float) -> None:
+        """The demo app logs `rate` numbered lines a second."""
+        self._loop.call(partial(self._handset.vitals.chatter, self._handset.demo, rate))

@@ -13,10 +13,12 @@ from podium_actors.devices.android.apps import PackageManager
 from podium_actors.devices.android.crashes import CrashLog
 from podium_actors.devices.android.display import Display
 from podium_actors.devices.android.emulators import AVD_PREFIX, ConsoleBackend, Emulators
+from podium_actors.devices.android.logcat import Logcat
 from podium_actors.devices.android.resident import ResidentUi
 from podium_actors.devices.android.screenrecord import ScreenRecord
 from podium_actors.devices.android.stock import StockUi
 from podium_actors.devices.android.tracker import AdbTracker, Entries
+from podium_actors.devices.android.usage import Proc
 from podium_actors.devices.capabilities import Backends, Driver
 from podium_actors.devices.sources import Booted, Check, DeviceInfo, Progress
 from podium_actors.errors import Code, PodiumError
@@ -101,6 +103,8 @@ class AndroidSource:
             ),
             recording=Backends(ScreenRecord(adb)),
             crashes=Backends(CrashLog(adb)),
+            logs=Backends(Logcat(adb)),
+            sampling=Backends(Proc(adb)),
             naming=Backends(stock),
             toasts=Backends(resident),
             ui_links=(resident.link,),

@@ -22,10 +22,12 @@ from podium_actors.devices.ios.inventory import (
     phone_info,
     simulator_info,
 )
+from podium_actors.devices.ios.logs import PhoneLog, SimulatorLog
 from podium_actors.devices.ios.mobilecli_ui import MobilecliUi
 from podium_actors.devices.ios.phone import Devicectl, WdaApps
 from podium_actors.devices.ios.recording import PhoneRecorder
 from podium_actors.devices.ios.simulator import Simctl
+from podium_actors.devices.ios.usage import HostProcesses
 from podium_actors.devices.ios.wda_ui import WdaSight, WdaUi
 from podium_actors.devices.sources import (
     Booted,
@@ -156,6 +158,11 @@ class IosSource:
             location=Backends(*simctl) if simctl else Backends(wda),
             recording=Backends(*simctl, *recorder, lacking=INSTALL_XCODE),
             auditing=Backends(wda),
+            logs=Backends((PhoneLog if phone else SimulatorLog)(host, self._xcode, udid)),
+            sampling=Backends(
+                *([] if phone else [HostProcesses(host, self._xcode, udid)]),
+                lacking="Profile on a simulator, or use Instruments for the phone.",
+            ),
             taps_in_pixels=False,
             layout_unit="pt",
             smallest_target=44,

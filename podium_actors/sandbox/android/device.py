@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from podium_actors.sandbox.android.files import Files
 from podium_actors.sandbox.android.handset import AndroidHandset
 from podium_actors.sandbox.android.logbook import Logbook
+from podium_actors.sandbox.android.proc import Proc
 from podium_actors.sandbox.app import touch
 from podium_actors.sandbox.app.base import App
 from podium_actors.sandbox.app.demo_state import ChatRoom
@@ -64,7 +65,7 @@ class Device:
         self.files = Files()
         self.logbook = Logbook()
         self.handset.crash_watchers.append(
-            lambda app: self.logbook.java_crash(app.id, self.pid_of(app.id))
+            lambda app: self.logbook.java_crash(app.id, self.pid_of(app.id), self.proc.uid(app.id))
         )
         self.physical_size = hardware.size
         self.properties = _properties(serial, hardware)
@@ -83,6 +84,7 @@ class Device:
         self.automation_holder: int | None = None
         """The pid that has the only UiAutomation connection."""
         self._app_pids: dict[tuple[str, int], int] = {}
+        self.proc = Proc(self)
 
     @property
     def booted(self) -> bool:

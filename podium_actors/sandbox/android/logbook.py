@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta, timezone
 
 from podium_actors.sandbox.app.journal import Log
 
-SYSTEM_SERVER = 1620
+SYSTEM_SERVER, SYSTEM_UID = 1620, 1000
+KEPT_LINES = 50_000
 STAMP = r"(?:(?P<year>\d{4})-)?(?P<time>\d\d-\d\d \d\d:\d\d:\d\d\.\d+)"
 FORMATS = (
     re.compile(STAMP + r" +(?P<pid>\d+) +(?P<tid>\d+) (?P<level>\w) (?P<tag>.*?) *: ?(?P<text>.*)"),
@@ -60,6 +61,7 @@ class Line:
     level: str
     tag: str
     text: str
+    uid: int = SYSTEM_UID
 
 
 class Logbook:
@@ -86,12 +88,16 @@ class Logbook:
                 break
         return when.timestamp()
 
-    def add(self, buffer: str, pid: int, level: str, tag: str, text: str) -> None:
+    def add(  # noqa: PLR0913 - a line's own fields
+        self, buffer: str, pid: int, level: str, tag: str, text: str, *, uid: int = SYSTEM_UID
+    ) -> None:
         now = time.time()
         for row in text.split("\n"):
-            self._append(Line(buffer, now, pid, pid, level, tag, row))
+            self._append(Line(buffer, now, pid, pid, level, tag, row, uid))
 
     def _append(self, line: Line) -> None:
+        if len(self.lines) >= KEPT_LINES:
+            del self.lines[: KEPT_LINES // 10]
         self.lines.append(line)
         for follower in self.followers:
             follower(line)
@@ -102,10 +108,18 @@ class Logbook:
             if found := FORMATS[0].fullmatch(row) or FORMATS[1].fullmatch(row):
                 at, pid = self.moment(found["time"], found["year"]), int(found["pid"])
                 tid = int(found.groupdict().get("tid", pid))
-                self._append(Line(buffer, at, pid, tid, *found.group("level", "tag", "text")))
+                level, tag, said = found.group("level", "tag", "text")
+                self._append(Line(buffer, at, pid, tid, level, tag, said))
 
-    def java_crash(self, package: str, pid: int) -> None:
-        self.add("crash", pid, "E", "AndroidRuntime", JAVA_CRASH.format(package=package, pid=pid))
+    def java_crash(self, package: str, pid: int, uid: int) -> None:
+        self.add(
+            "crash",
+            pid,
+            "E",
+            "AndroidRuntime",
+            JAVA_CRASH.format(package=package, pid=pid),
+            uid=uid,
+        )
         event = f"[0,{pid},{package},0,java.lang.IllegalStateException]"
         self.add("events", SYSTEM_SERVER, "I", "am_crash", event)
         self._died(package, pid)

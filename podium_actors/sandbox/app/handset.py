@@ -15,6 +15,7 @@ from podium_actors.sandbox.app.keyboard import keyboard
 from podium_actors.sandbox.app.layout import Dialog
 from podium_actors.sandbox.app.typist import Typist
 from podium_actors.sandbox.app.views import Layer, Rect, View, Window
+from podium_actors.sandbox.app.vitals import Vitals
 
 TOAST_SECONDS = 2
 
@@ -40,6 +41,7 @@ class Handset(ABC):
         self.awake = True
         self.journal = Journal()
         self.faults = Faults()
+        self.vitals = Vitals()
         self.typist = Typist(self)
         self.system_dialog: Dialog | None = None
         self.captured: list[Window] = []
@@ -147,6 +149,7 @@ class Handset(ABC):
         if not app.running:
             app.running = True
             app.starts += 1
+            self.vitals.started(app)
         self.foreground, self.captured = app, []
         self.typist.hide_keyboard()
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import regex
 
 MATCH_LIMIT_S = 0.1
+SEARCH_LIMIT_S = 2.0
 REPEAT_LIMIT = 100_000
 
 _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
@@ -30,15 +31,24 @@ def is_plain(text: str) -> bool:
 def whole_match(source: str) -> Callable[[str], bool] | None:
     """A test for one pass over a screen, or None if `source` is no regular expression."""
     pattern = _compile(source)
-    if pattern is None:
-        return None
+    return _timed(source, pattern.fullmatch, MATCH_LIMIT_S) if pattern else None
+
+
+def any_match(source: str) -> Callable[[str], bool]:
+    """A test for one pass over a log, in a thread. What is no regular expression is plain text."""
+    if pattern := _compile(source):
+        return _timed(source, pattern.search, SEARCH_LIMIT_S)
+    return lambda text: source.casefold() in text.casefold()
+
+
+def _timed(source: str, match: Callable[..., object], limit_s: float) -> Callable[[str], bool]:
     spent = 0.0
 
     def test(text: str) -> bool:
         nonlocal spent
         began = time.thread_time()
         try:
-            return bool(pattern.fullmatch(text, timeout=max(MATCH_LIMIT_S - spent, 0.001)))
+            return bool(match(text, timeout=max(limit_s - spent, 0.001)))
         except TimeoutError:
             raise invalid(
                 f"The pattern {quoted(source)} takes too long to match.", _REMEDY

@@ -14,14 +14,16 @@ from podium_actors.sandbox.arguments import Arguments, ProgramError
 BUFFERS = {"main", "system", "crash", "events", "radio"}
 GROUPS = {"all": BUFFERS, "default": {"main", "system", "crash"}}
 LEVELS = "VDIWEFS"
-VALUED = ("-b", "-v", "-t", "-T", "--pid", "--buffer", "--format")
-FORMATS = {"threadtime", "time", "brief", "raw", "year", "epoch", "UTC", "zone", "printable"}
+VALUED = ("-b", "-v", "-t", "-T", "--pid", "--uid", "--buffer", "--format")
+FORMATS = {"threadtime", "time", "brief", "raw", "year", "epoch", "UTC", "zone", "printable", "uid"}
 
 
 async def logcat(process: Process) -> None:
     arguments, logbook = Arguments(process.args, VALUED), process.device.logbook
     for option, _ in arguments.options:
-        if option not in {*VALUED, "-d", "-c", "-s"}:
+        if option not in {*VALUED, "-d", "-c", "-s"} or (
+            option == "--uid" and process.device.api < 31
+        ):
             raise ProgramError(f"logcat: Unknown option '{option}'.")
     buffers = _buffers(arguments)
     if arguments.has("-c"):
@@ -63,9 +65,10 @@ def _filter(arguments: Arguments) -> Callable[[Line], bool]:
     for rule in " ".join(arguments.operands).split():
         tag, _, level = rule.partition(":")
         least[tag] = level.upper() or "V"
-    pid = arguments.value("--pid")
+    pid, uid = arguments.value("--pid"), arguments.value("--uid")
     return lambda line: (
         pid in {"", str(line.pid)}
+        and uid in {"", str(line.uid)}
         and LEVELS.find(line.level) >= LEVELS.find(least.get(line.tag, least["*"]))
     )
 
@@ -95,6 +98,7 @@ def _format(logbook: Logbook, line: Line, style: set[str]) -> str:
         return line.text if "raw" in style else brief
     if "time" in style:
         return f"{stamp} {brief}"
+    stamp += f" {line.uid:>5}" if "uid" in style else ""
     return f"{stamp} {line.pid:>5} {line.tid:>5} {line.level} {line.tag:<8}: {line.text}"
 
 

@@ -54,11 +54,11 @@ def _list(process: Process, args: list[str]) -> None:
         raise ProgramError(f"Exception occurred while executing 'list':\n{denied}", 255)
     wanted = next((arg for arg in args if not arg.startswith("-")), "")
     lines = []
-    for index, (package, system) in enumerate(_installed(process.device).items()):
+    for package, system in _installed(process.device).items():
         if wanted in package and ("-3" if system else "-s") not in args and "-d" not in args:
             path = f"{_path(package, system=system)}=" if "-f" in args else ""
             version = " versionCode:1" if "--show-versioncode" in args else ""
-            uid = f" uid:{10100 + index}" if "-U" in args else ""
+            uid = f" uid:{process.device.proc.uid(package)}" if "-U" in args else ""
             lines.append(f"package:{path}{package}{version}{uid}")
     process.report(*lines)
 

@@ -9,6 +9,7 @@ from podium_actors.sandbox.ios.mac import Mac, Run
 from podium_actors.sandbox.ios.programs.devicectl import devicectl
 from podium_actors.sandbox.ios.programs.iproxy import iproxy
 from podium_actors.sandbox.ios.programs.mobilecli import mobilecli
+from podium_actors.sandbox.ios.programs.oslog import idevicesyslog, ps
 from podium_actors.sandbox.ios.programs.plutil import plutil
 from podium_actors.sandbox.ios.programs.signing import codesign, security
 from podium_actors.sandbox.ios.programs.simctl import SERVICE_GONE, simctl
@@ -46,6 +47,7 @@ PROGRAMS: dict[str, Callable[[Mac, Invocation], Awaitable[int]]] = {
     program.__name__: program
     for program in (
         xcrun, xcodebuild, plutil, codesign, security, iproxy, idb_companion, maestro, mobilecli,
+        idevicesyslog, ps,
     )
 }  # fmt: skip
 USUAL_PROGRAMS = frozenset(PROGRAMS) - {"maestro", "mobilecli"}

@@ -5,6 +5,7 @@ from pathlib import Path
 from podium_actors.sandbox.app.base import App
 from podium_actors.sandbox.ios.bundles import executable, read_bundle
 from podium_actors.sandbox.ios.device import stable_uuid
+from podium_actors.sandbox.ios.programs import oslog
 from podium_actors.sandbox.ios.programs.plutil import old_style
 from podium_actors.sandbox.ios.programs.simctl_command import (
     INCOMPLETE,
@@ -125,6 +126,9 @@ async def openurl(command: Command) -> None:
 
 
 async def spawn(command: Command) -> None:
+    if command.operands[:1] == ["log"]:
+        await oslog.log(command.device, command.call)
+        return
     if command.operands != ["launchctl", "list"]:
         raise no_such_file()
     device = command.device

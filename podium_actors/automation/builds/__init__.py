@@ -1,0 +1,1 @@
+"""Building an app, or running its unit tests, with the project's own build tool."""

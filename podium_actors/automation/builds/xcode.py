@@ -1,0 +1,132 @@
+"""xcodebuild's side of a build: its scheme and destination, its .app and its result bundle."""
+
+import hashlib
+import json
+import plistlib
+import shutil
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from xml.parsers.expat import ExpatError
+
+from podium_actors.automation.builds.plan import Product, Wish
+from podium_actors.bridges.wda_build import WdaTools
+from podium_actors.bridges.xcode import INSTALL_XCODE, RefusedError, Xcode
+from podium_actors.devices.ios.inventory import PHONE, SIMULATOR
+from podium_actors.devices.sources import DeviceInfo
+from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.formats.build_log import BuildLog
+from podium_actors.formats.test_results import Tally, parse_xcresult
+from podium_actors.runtime.files import safe_name, user_path
+from podium_actors.runtime.host import Host
+from podium_actors.runtime.processes import Argv
+from podium_actors.runtime.threads import offload
+
+SUFFIXES = (".xcworkspace", ".xcodeproj")
+_LISTING_LIMIT_S = 300.0  # it resolves packages first
+
+
+def projects_in(folder: Path) -> list[Path]:
+    """Workspaces win: with CocoaPods the project alone does not build."""
+    for suffix in SUFFIXES:
+        if found := sorted(folder.glob(f"*{suffix}")):
+            return found
+    return []
+
+
+class Xcodebuild:
+    def __init__(self, project: Path, wish: Wish, host: Host) -> None:
+        self.folder = project.parent
+        self._project = project
+        self._wish = wish
+        self._host = host
+        self._xcrun = Xcode(host).xcrun
+        self._xcodebuild = WdaTools(host).xcodebuild
+        self._scheme = wish.scheme or ""
+        self._configuration = wish.configuration or "Debug"
+        self._sdk = "iphonesimulator"
+        digest = hashlib.sha256(bytes(project)).hexdigest()[:8]
+        usual = host.settings.state_dir / "builds" / f"{safe_name(project.stem)}-{digest}"
+        self._derived = user_path(wish.derived_data_path) if wish.derived_data_path else usual
+        self._results = self._derived / "podium-tests.xcresult"
+
+    async def command(self, devices: Sequence[DeviceInfo]) -> Argv:
+        wish = self._wish
+        destination = self._destination(devices)
+        kind = "-workspace" if self._project.suffix == ".xcworkspace" else "-project"
+        argv: list[str | Path] = [await self._xcodebuild.require(), kind, str(self._project)]
+        self._scheme = self._scheme or await self._only_scheme(argv)
+        argv += ["-scheme", self._scheme, "-configuration", self._configuration]
+        argv += ["-destination", destination, "-derivedDataPath", self._derived]
+        if wish.action == "test":
+            await offload(lambda: shutil.rmtree(self._results, ignore_errors=True))
+            argv += ["-resultBundlePath", self._results]
+            argv += ["-testPlan", wish.test_plan] if wish.test_plan else []
+            argv += [f"-only-testing:{name}" for name in wish.only_testing or ()]
+        return [*argv, wish.action]
+
+    async def product(self) -> Product | None:
+        return await offload(self._product)
+
+    async def tests(self, log: BuildLog) -> Tally:
+        """From the result bundle where Xcode can read it out: a parallel run logs no reasons."""
+        if await offload(self._results.exists):
+            question = ["xcresulttool", "get", "test-results", "tests", "--compact", "--path"]
+            with suppress(PodiumError, ValueError):
+                done = await self._host.processes.run(
+                    [await self._xcrun.require(), *question, self._results]
+                )
+                if (tally := await offload(lambda: parse_xcresult(done.stdout))).total:
+                    return tally
+        return log.tests.tally
+
+    def _destination(self, devices: Sequence[DeviceInfo]) -> str:
+        kinds, given = {info.platform for info in devices}, self._wish.destination
+        if len(kinds) > 1 or kinds - {SIMULATOR, PHONE}:
+            raise invalid(
+                "One Xcode build runs either on simulators or on iPhones.",
+                "Give only one of those kinds in udids, and call again for the other.",
+            )
+        if PHONE in kinds or (not kinds and "platform=iOS," in f"{given},"):
+            self._sdk = "iphoneos"
+        if given:
+            return given
+        if self._wish.action == "build":
+            return "generic/platform=iOS" + ("" if PHONE in kinds else " Simulator")
+        if len(devices) != 1:
+            raise invalid(
+                "Xcode runs tests on one device.",
+                "Give one simulator from device_list in udids, or a destination.",
+            )
+        return f"id={devices[0].udid}"
+
+    async def _only_scheme(self, argv: Argv) -> str:
+        done = await self._host.processes.run([*argv, "-list", "-json"], timeout=_LISTING_LIMIT_S)
+        try:
+            # Warnings may come first.
+            (listing,) = json.loads(done.stdout[done.stdout.index("{\n") :]).values()
+            schemes: list[str] = listing["schemes"]
+        except (ValueError, LookupError, TypeError):
+            error = RefusedError("xcodebuild -list", done.output)
+            error.remediation = f"Check that Xcode opens {self._project.name}. {INSTALL_XCODE}"
+            raise error from None
+        if len(schemes) == 1 or self._project.stem in schemes:
+            return schemes[0] if len(schemes) == 1 else self._project.stem
+        raise PodiumError(
+            Code.AMBIGUOUS,
+            f"{self._project.name} has {len(schemes)} schemes.",
+            "Name one in scheme.",
+            candidates=[{"scheme": scheme} for scheme in schemes[:40]],
+        )
+
+    def _product(self) -> Product | None:
+        """The scheme's namesake, or else the latest made: schemes share this folder."""
+        folder = self._derived / "Build" / "Products" / f"{self._configuration}-{self._sdk}"
+        apps = [app for app in folder.glob("*.app") if not app.stem.endswith("-Runner")]
+        if not apps:
+            return None
+        app = max(apps, key=lambda app: (app.stem == self._scheme, app.stat().st_mtime_ns))
+        with suppress(OSError, ValueError, LookupError, TypeError, ExpatError):
+            info = plistlib.loads((app / "Info.plist").read_bytes())
+            return Product(app, str(info["CFBundleIdentifier"]))
+        return Product(app, None)

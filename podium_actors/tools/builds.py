@@ -1,0 +1,168 @@
+"""From source to an app on the devices, or to its unit tests' results."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any, Self, TypeVar
+
+import msgspec
+from pydantic import Field, model_validator
+
+from podium_actors.automation.batch import failure_keys
+from podium_actors.automation.builds.plan import Builder, Product, Wish
+from podium_actors.automation.builds.run import Finished, alone_in, builder_for, run_to_end
+from podium_actors.errors import Code, PodiumError
+from podium_actors.runtime.deadline import Deadline, now
+from podium_actors.runtime.files import write_atomically
+from podium_actors.runtime.threads import offload
+from podium_actors.tools.context import Context
+from podium_actors.tools.declaration import Backgroundable, Effect, Result, Toolset
+
+T = TypeVar("T")
+
+BUILD_LIMIT_S, TEST_LIMIT_S, INSTALL_LIMIT_S = 900, 1800, 300
+_LIST_BYTES = 3500
+tools = Toolset("build")
+
+
+class Build(Wish, Backgroundable):
+    udids: list[str] = Field([], max_length=128, description="Install on these")
+    launch: bool = False
+    bundle_id: str | None = None
+    timeout_ms: int | None = Field(None, ge=100, le=7_200_000)
+
+    @model_validator(mode="after")
+    def _launches_somewhere(self) -> Self:
+        if self.launch and (self.action == "test" or not self.udids):
+            raise ValueError("launch goes with action build and udids")
+        return self
+
+    def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - it has its own
+        usual = TEST_LIMIT_S if self.action == "test" else BUILD_LIMIT_S
+        return self.timeout_ms / 1000 if self.timeout_ms else usual
+
+    def overtime_s(self, default_s: float) -> float:
+        return INSTALL_LIMIT_S + default_s
+
+
+class Built(Result):
+    passed: bool
+    duration_ms: int = 0
+    app_path: str | None = None
+    bundle_id: str | None = None
+    devices: list[dict[str, Any]] | None = None
+    total_tests: int | None = None
+    passed_tests: int | None = None
+    failed_tests: int | None = None
+    skipped_tests: int | None = None
+    failures: list[dict[str, Any]] | None = None
+    errors: list[dict[str, Any]] | None = None
+    error_count: int | None = None
+    warning_count: int | None = None
+    output: str | None = None
+    log_path: str
+    report_path: str | None = None
+    next: list[str] | None = None
+
+
+@tools.tool(Effect.ACTS)
+async def app_build(args: Build, ctx: Context) -> Built:
+    """Builds an Xcode or Gradle project, or runs its unit tests. Slow: use background.
+
+    Errors come as file, line and message.
+    """
+    began = now()
+    # Before the build, so that a mistyped id does not cost its minutes.
+    devices = [(await ctx.observe(udid)).device.info for udid in args.udids]
+    builder = await offload(lambda: builder_for(args, devices, ctx.host))
+    with alone_in(builder.folder, ctx.host):
+        argv = await builder.command(devices)
+        done = await run_to_end(argv, builder.folder, ctx.host, ctx.deadline, ctx.progress)
+        result = Built(
+            passed=done.status == 0,
+            warning_count=done.log.warnings or None,
+            log_path=str(done.log_path),
+        )
+        if args.action == "test":
+            await _add_tests(result, builder, done)
+        elif result.passed:
+            udids = list(dict.fromkeys(info.udid for info in devices))
+            await _add_product(result, await builder.product(), udids, args, ctx)
+    if done.status and not result.failures:
+        result.errors = msgspec.to_builtins(done.log.errors)
+        result.error_count = len(done.log.errors)
+        result.output = None if result.errors else "\n".join(done.log.ends)[-_LIST_BYTES:]
+    await _fit(result, ctx)
+    delivered = all(device["ok"] for device in result.devices or ())
+    result.status = "ok" if result.passed and delivered else "failed"
+    result.duration_ms = round((now() - began) * 1000)
+    return result
+
+
+async def _add_tests(result: Built, builder: Builder, done: Finished) -> None:
+    tally = await builder.tests(done.log)
+    result.total_tests = tally.total
+    result.passed_tests = tally.counts["passed"]
+    result.failed_tests = tally.counts["failed"]
+    result.skipped_tests = tally.counts["skipped"]
+    result.failures = msgspec.to_builtins(tally.failures)
+    if result.passed and not (result.passed_tests or result.failed_tests):
+        result.next = ["No test ran, which is no pass. Check the filter, and the module or scheme."]
+    result.passed = result.passed and result.passed_tests > 0 and not result.failed_tests
+
+
+async def _add_product(
+    result: Built, product: Product | None, udids: Sequence[str], args: Build, ctx: Context
+) -> None:
+    if not product:
+        remedy = "Name the app's module and variant, or its scheme and configuration."
+        if udids:
+            message = f"The build passed, but made no app to install. See {result.log_path}."
+            raise PodiumError(Code.NOT_FOUND, message, remedy)
+        result.next = [f"It made no app. {remedy}"]
+        return
+    result.app_path, result.bundle_id = str(product.path), product.bundle_id or args.bundle_id
+    product = Product(product.path, result.bundle_id)
+    deliveries = (_deliver(udid, product, ctx, launch=args.launch) for udid in udids)
+    result.devices = await asyncio.gather(*deliveries) or None
+
+
+async def _deliver(udid: str, product: Product, ctx: Context, *, launch: bool) -> dict[str, Any]:
+    row: dict[str, Any] = {"udid": udid, "ok": True, "installed": False}
+    deadline = Deadline.after(INSTALL_LIMIT_S)
+    try:
+        device = await ctx.services.directory.get(udid, deadline)
+        async with device.operate(ctx.call_name, deadline) as operator:
+            apps = operator.driver.apps
+            await operator.write(apps, lambda b: b.install(product.path), abortable=True)
+            row["installed"] = True
+            ctx.progress(f"installed on {udid}")
+            if launch:
+                if not (bundle_id := product.bundle_id):
+                    message = "The build does not tell the app's id."
+                    raise PodiumError(Code.NOT_FOUND, message, "Give bundleId.")  # noqa: TRY301
+                await operator.write(apps, lambda b: b.launch(bundle_id))
+                row["launched"] = True
+    except PodiumError as error:
+        row |= {"ok": False, **failure_keys(error)}
+    return row
+
+
+async def _fit(result: Built, ctx: Context) -> None:
+    """What does not fit in an answer goes to a file."""
+    whole = {"failures": result.failures, "errors": result.errors}
+    result.failures = result.failures and _first(result.failures)
+    result.errors = result.errors and _first(result.errors)
+    if whole != {"failures": result.failures, "errors": result.errors}:
+        path = ctx.host.artifacts.new_path("build", ".json")
+        await offload(lambda: write_atomically(path, msgspec.json.encode({"version": 1, **whole})))
+        result.report_path = str(path)
+        result.next = ["Only the first are listed. reportPath has them all."]
+
+
+def _first(rows: list[T]) -> list[T]:
+    size = 0
+    for count, row in enumerate(rows):
+        size += len(msgspec.json.encode(row))
+        if count and size > 2 * _LIST_BYTES:
+            return rows[:count]
+    return rows

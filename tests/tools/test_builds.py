@@ -1,0 +1,273 @@
+"""Gradle is real where it says so. xcodebuild, and Android's plugin, cannot run here."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from podium_actors.sandbox import Sandbox
+from podium_actors.sandbox.android.apk import make_apk
+from podium_actors.sandbox.ios.bundles import make_app
+from tests import needs
+from tests.harness import eventually
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the build tools are shell scripts")
+
+SHOP = "com.example.shop"
+JARS = [Path("/usr/share/java", name) for name in ("junit4.jar", "hamcrest.jar")]
+PASSING = '<testsuite><testcase classname="a.B" name="c"/></testsuite>'
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox(android=2, simulators=1) as running:
+        yield running
+
+
+@pytest.fixture
+async def server(serve, env, tmp_path):
+    return await serve(PATH=f"{tmp_path / 'bin'}{os.pathsep}{env['PATH']}{os.pathsep}{os.defpath}")
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def gradlew(tmp_path, body):
+    """Not executable, as after unpacking an archive."""
+    return write(tmp_path / "my project" / "gradlew", f'echo "$@" > argv\n{body}\n').parent
+
+
+async def build(server, project, **arguments):
+    payload, is_error = await server.call("app_build", projectPath=str(project), **arguments)
+    assert not is_error, payload
+    return payload
+
+
+def processes_in(folder):
+    return [p for p in psutil.process_iter(["cwd", "cmdline"]) if str(folder) in str(p.info)]
+
+
+async def test_an_apk_is_found_installed_and_launched_on_every_device(server, sandbox, tmp_path):
+    project = gradlew(tmp_path, "echo '> Task :app:assembleFreeDebug'")
+    apks = project / "app/build/outputs/apk"
+    elements = [{"outputFile": "x86.apk", "filters": [1]}, {"outputFile": "all.apk", "filters": []}]
+    write(
+        apks / "free/debug/output-metadata.json",
+        json.dumps({"applicationId": SHOP, "elements": elements}),
+    )
+    (apks / "free/debug/all.apk").write_bytes(make_apk(SHOP))
+    write(apks / "free/debug/older-name.apk", "stale")
+    write(apks / "androidTest/free/debug/test.apk", "not the app")
+    ids = [phone.id for phone in sandbox.android]
+    result = await build(server, project, variant="freeDebug", udids=ids, launch=True)
+    assert (result["status"], result["bundleId"]) == ("ok", SHOP)
+    assert (project / "argv").read_text().split()[0] == ":app:assembleFreeDebug"
+    assert [phone.foreground for phone in sandbox.android] == [SHOP, SHOP]
+
+
+async def test_a_failed_build_installs_no_earlier_product(server, sandbox, tmp_path):
+    project = gradlew(tmp_path, "echo 'e: file:///a/M.kt:4:9 Unresolved reference: x' >&2; exit 1")
+    write(project / "app/build/outputs/apk/debug/app.apk", "").write_bytes(make_apk(SHOP))
+    result = await build(server, project, udids=[sandbox.android[0].id])
+    assert (result["status"], result["passed"], "output" in result) == ("failed", False, False)
+    assert result["errors"] == [
+        {"file": "/a/M.kt", "line": 4, "column": 9, "message": "Unresolved reference: x"}
+    ]
+    assert SHOP not in sandbox.android[0].packages
+
+
+async def test_one_device_that_refuses_the_app_fails_the_call_but_not_the_build(
+    server, sandbox, tmp_path
+):
+    project = gradlew(tmp_path, "")
+    write(project / "app/build/outputs/apk/debug/app.apk", "no zip")
+    result = await build(server, project, udids=[sandbox.android[0].id])
+    assert (result["status"], result["passed"]) == ("failed", True)
+    assert "INSTALL_PARSE_FAILED" in result["devices"][0]["error"]
+
+
+async def test_an_earlier_report_is_not_counted_and_no_tests_is_no_pass(server, tmp_path):
+    project = gradlew(tmp_path, "")
+    write(project / "app/build/test-results/testDebugUnitTest/TEST-old.xml", PASSING)
+    result = await build(server, project, action="test")
+    assert (result["passed"], result["totalTests"]) == (False, 0)
+    assert "No test ran" in result["next"][0]
+
+
+async def test_many_errors_go_to_a_file(server, tmp_path):
+    project = gradlew(
+        tmp_path, 'for n in $(seq 900); do echo "/a/M.java:$n: error: no"; done; exit 1'
+    )
+    result = await build(server, project)
+    assert len(json.dumps(result)) < 10_000
+    assert (
+        len(json.loads(Path(result["reportPath"]).read_text())["errors"])
+        == result["errorCount"]
+        == 900
+    )
+
+
+async def test_a_background_build_reports_news_is_alone_and_dies_whole(server, tmp_path):
+    stray = 'import os, time; os.setsid(); print("> Task :x", flush=True); time.sleep(99)'
+    project = gradlew(tmp_path, f"{sys.executable} -c '{stray}' &\nwait")
+    task = (await build(server, project, background=True))["taskId"]
+
+    async def news():
+        return (await server.ok("task_status", taskId=task))["recentOutputLines"]
+
+    assert await eventually(news) == ["> Task :x"]
+    assert (await server.error("app_build", projectPath=str(project)))["code"] == "BUSY"
+    assert len(processes_in(project)) == 2
+    await server.ok("server_cleanup", action="cancel", taskId=task)
+    assert (await server.ok("task_status", taskId=task))["state"] == "cancelled"
+    assert processes_in(project) == []
+
+
+async def test_a_build_that_overruns_is_stopped(server, tmp_path):
+    project = gradlew(tmp_path, "sleep 99")
+    error = await server.error("app_build", projectPath=str(project), timeoutMs=300)
+    assert (error["code"], processes_in(project)) == ("TIMEOUT", [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        ({"projectPath": "nowhere"}, "Cannot read"),
+        ({"platform": "ios"}, "no Xcode project"),
+        ({"gradleTask": "--offline"}, "does not begin with -"),
+        ({"testFilter": "a&calc"}, "no Gradle name"),
+        ({"launch": True}, "udids"),
+        ({"udids": ["nobody"]}, "No device"),
+    ],
+)
+async def test_a_mistake_is_named_before_anything_runs(server, tmp_path, arguments, words):
+    project = gradlew(tmp_path, "")
+    error = await server.error("app_build", **{"projectPath": str(project), **arguments})
+    assert words in error["message"]
+    assert not (project / "argv").exists()
+
+
+@pytest.fixture
+def xcode(sandbox, tmp_path):
+    """A React Native project, and an xcodebuild that records its arguments."""
+    for name in ("Shop.xcworkspace", "Shop.xcodeproj"):
+        (tmp_path / "rn" / "ios" / name).mkdir(parents=True)
+    write(tmp_path / "rn" / "android" / "gradlew", "")
+    runs = []
+
+    async def xcodebuild(call):
+        runs.append(call.argv[1:])
+        if "-list" in call.argv:
+            call.out(json.dumps({"workspace": {"schemes": ["Pods-Shop", "Shop"]}}, indent=2))
+            return 0
+        if call.argv[-1] == "test":
+            call.out(needs.shared("samples/xcodebuild/TestLog.txt").read_bytes())
+            return 65
+        products = Path(call.argv[call.argv.index("-derivedDataPath") + 1], "Build/Products")
+        make_app(products / "Debug-iphonesimulator/Shop.app", SHOP)
+        make_app(products / "Debug-iphonesimulator/ShopUITests-Runner.app", "a.runner")
+        return 0
+
+    sandbox.add_program(tmp_path / "bin" / "xcodebuild", xcodebuild)
+    return runs
+
+
+async def test_the_devices_choose_the_project_and_the_workspace_wins(
+    server, sandbox, xcode, tmp_path
+):
+    assert (await server.error("app_build", projectPath=str(tmp_path / "rn")))[
+        "code"
+    ] == "AMBIGUOUS"
+    simulator = sandbox.simulators[0]
+    result = await build(server, tmp_path / "rn", udids=[simulator.id], launch=True)
+    assert xcode[-1][:8] == [
+        *("-workspace", str(tmp_path / "rn/ios/Shop.xcworkspace"), "-scheme", "Shop"),
+        *("-configuration", "Debug", "-destination", "generic/platform=iOS Simulator"),
+    ]
+    assert result["appPath"].endswith("/Shop.app")
+    assert simulator.foreground == SHOP
+
+
+async def test_xcode_tests_run_on_the_given_simulator(server, sandbox, xcode, tmp_path):
+    needs.shared("samples/xcodebuild/TestLog.txt")
+    udid = sandbox.simulators[0].id
+    result = await build(
+        server, tmp_path / "rn", action="test", udids=[udid], onlyTesting=["T/C/m"]
+    )
+    assert {f"id={udid}", "-only-testing:T/C/m", "-resultBundlePath"} < set(xcode[-1])
+    assert [result[f"{key}Tests"] for key in ("total", "passed", "failed", "skipped")] == [
+        83,
+        81,
+        1,
+        1,
+    ]
+    assert (result["passed"], result["failures"][0]["line"]) == (False, 13)
+
+
+@pytest.mark.timeout(600)
+async def test_real_gradle(serve, tmp_path):
+    gradle = Path(needs.program("gradle")).resolve()
+    if not all(jar.exists() for jar in JARS):
+        needs.missing("junit4")
+    java = Path(needs.program("javac")).resolve().parents[1]
+    home = tmp_path / "gradle-home"
+    write(home / "gradle.properties", "org.gradle.offline=true\n")
+    path = os.pathsep.join([str(gradle.parent), os.defpath])
+    server = await serve(PATH=path, JAVA_HOME=str(java), GRADLE_USER_HOME=str(home))
+    project = tmp_path / "calc"
+    write(project / "settings.gradle", "rootProject.name = 'calc'")
+    jars = ", ".join(f"'{jar}'" for jar in JARS)
+    write(
+        project / "build.gradle",
+        f"plugins {{ id 'java' }}\ndependencies {{ testImplementation files({jars}) }}",
+    )
+    source = """import org.junit.*;
+    public class CalcTest {
+      @Test public void adds() {}
+      @Test public void divides() { Assert.assertEquals(2, 3); }
+      @Ignore @Test public void later() {}
+      @Test public void slowly() throws Exception {
+        if (new java.io.File("hang").delete()) Thread.sleep(600000);
+      }
+    }"""
+    test = write(project / "src/test/java/CalcTest.java", source)
+
+    result = await build(server, project, action="test")
+    assert [result[f"{key}Tests"] for key in ("total", "passed", "failed", "skipped")] == [
+        4,
+        2,
+        1,
+        1,
+    ]
+    assert result["failures"] == [
+        {
+            "name": "CalcTest.divides",
+            "message": "java.lang.AssertionError: expected:<2> but was:<3>",
+            "file": "CalcTest.java",
+            "line": 4,
+        }
+    ]
+    chosen = {"action": "test", "testFilter": "CalcTest.slowly"}
+    result = await build(server, project, **chosen)
+    assert (result["passed"], result["totalTests"]) == (True, 1)
+
+    # Gradle holds this one to be up to date, and yet it must run, until it is cancelled.
+    hang = write(project / "hang", "")
+    task = (await build(server, project, **chosen, background=True))["taskId"]
+    await eventually(lambda: not hang.exists(), timeout=200)
+    assert len(processes_in(tmp_path)) >= 2
+    await server.ok("server_cleanup", action="cancel", taskId=task)
+    assert processes_in(tmp_path) == []
+
+    test.write_text(source.replace("adds() {}", "adds() { nothing(); }"))
+    result = await build(server, project, action="test")
+    assert (result["passed"], result["totalTests"]) == (False, 0)
+    assert result["errors"] == [{"file": str(test), "line": 3, "message": "cannot find symbol"}]
+    shutil.rmtree(home)
