@@ -100,6 +100,12 @@ class Settings(BaseModel):
     max_recording_ms: int = Field(
         600_000, ge=0, description="A recording is finished and kept after this long; 0 never."
     )
+    path_root: Path | None = Field(
+        None, description="Confines every path that a call or a flow names to this folder."
+    )
+    url_schemes: str | None = Field(
+        None, description="Confines the URLs that are opened to http, https and these, with commas."
+    )
     max_trace_mb: int = Field(
         200, ge=1, description="The oldest traces of runs are deleted to stay under this size."
     )

@@ -11,6 +11,7 @@ import msgspec
 
 from podium_actors.devices.backends import Backend as Backend  # noqa: PLC0414
 from podium_actors.devices.backends import Backends as Backends  # noqa: PLC0414
+from podium_actors.devices.controls import Controls
 from podium_actors.devices.diagnostics import Logging, Sampling
 from podium_actors.devices.pages import PageHosting
 from podium_actors.formats.crash import Crash
@@ -209,6 +210,7 @@ class Driver:
     sampling: Backends[Sampling] = field(
         default_factory=lambda: Backends(lacking="Use an Android device or an iOS simulator.")
     )
+    controls: Controls = field(default_factory=Controls)
     taps_in_pixels: bool = True
     layout_unit: str = "dp"
     smallest_target: int = 48  # in that unit, by the platform's guidelines

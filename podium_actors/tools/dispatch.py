@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 
+from podium_actors.automation.confinement import confine
 from podium_actors.devices.sources import Progress
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.images import Picture
@@ -116,6 +117,7 @@ async def _supervised(
 
 async def _handle(tool: Tool, arguments: Arguments, context: Context) -> Result:
     try:
+        await confine(arguments, context.host.settings)
         return await tool.handler(arguments, context)
     except PodiumError:
         raise

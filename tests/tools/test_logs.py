@@ -140,7 +140,9 @@ async def test_a_pattern_that_backtracks_is_refused(android):
 
 @pytest.mark.parametrize("path", needs.samples("logcat"))
 def test_every_line_of_a_real_log_is_a_record(path):
-    lines = [line for line in path.read_text("utf-8", "replace").split("\n") if line[:1].isdigit()]
+    data = path.read_bytes()
+    text = data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8", "replace")
+    lines = [line for line in text.split("\n") if line[:1].isdigit()]
     assert lines
     assert [line for line in lines if not android_record(line)] == []
 
