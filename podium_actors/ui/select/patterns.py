@@ -41,6 +41,21 @@ def any_match(source: str) -> Callable[[str], bool]:
     return lambda text: source.casefold() in text.casefold()
 
 
+def first_group(source: str) -> Callable[[str], str] | None:
+    """For one pass over a screen: the first group that took part, else all that it found."""
+    if (pattern := _compile(source)) is None:
+        return None
+    parts: list[str] = []
+
+    def search(text: str, timeout: float) -> object:
+        if found := pattern.search(text, timeout=timeout):
+            parts.append(next((group for group in found.groups() if group is not None), found[0]))
+        return found
+
+    test = _timed(source, search, MATCH_LIMIT_S)
+    return lambda text: parts.pop() if test(text) else ""
+
+
 def _timed(source: str, match: Callable[..., object], limit_s: float) -> Callable[[str], bool]:
     spent = 0.0
 
