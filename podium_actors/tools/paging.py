@@ -1,7 +1,7 @@
 """Long lists in pages that every client can hold."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -11,6 +11,7 @@ from podium_actors.errors import invalid
 PAGE_BYTES = 9_600  # with the result's other keys, below the 10 KB at which some clients cut
 PAGE_ITEMS = 240
 KEPT_LISTS = 64
+KEPT_ITEMS = 100_000  # in all, unless the latest list alone has more
 
 
 class Page(msgspec.Struct, frozen=True):
@@ -24,6 +25,23 @@ class Page(msgspec.Struct, frozen=True):
         return (
             ["More remain: call again with cursor set to nextCursor."] if self.next_cursor else None
         )
+
+
+class Rendered(Sequence[Any]):
+    """A long list whose items are put in their JSON form only when their page is asked for."""
+
+    def __init__(self, items: Sequence[Any], render: Callable[[Any], object], held: int) -> None:
+        self._items = items
+        self._render = render
+        self.held = held  # how many items `render` keeps in memory
+
+    def __len__(self) -> int:
+        return len(self._items)
+
+    def __getitem__(self, index: int | slice) -> Any:  # noqa: ANN401 - an item or a list
+        if isinstance(index, slice):
+            return [self._render(item) for item in self._items[index]]
+        return self._render(self._items[index])
 
 
 def _json_size(item: object) -> int:
@@ -51,7 +69,7 @@ class Pages:
             return Page(items, len(items), about, None)
         token = secrets.token_hex(3)
         self._lists[token] = (subject, items, about)
-        if len(self._lists) > KEPT_LISTS:
+        while len(self._lists) > 1 and self._keeps_too_much():
             del self._lists[next(iter(self._lists))]
         return Page(items[:end], len(items), about, f"{token}-{end}")
 
@@ -65,6 +83,11 @@ class Pages:
         return Page(
             items[start:end], len(items), about, f"{token}-{end}" if end < len(items) else None
         )
+
+    def _keeps_too_much(self) -> bool:
+        lists = [items for _, items, _ in self._lists.values()]
+        kept = sum(items.held if isinstance(items, Rendered) else len(items) for items in lists)
+        return len(self._lists) > KEPT_LISTS or kept > KEPT_ITEMS
 
 
 def _page_end(items: Sequence[Any], start: int, used: int = 0) -> int:

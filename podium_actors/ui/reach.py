@@ -73,6 +73,18 @@ def uncovered(screen: Screen, area: Rect, layer: int) -> list[Rect]:
     return parts
 
 
+def covers_of(screen: Screen, view: Element | None) -> list[tuple[str, Rect]]:
+    """What lies over a view that draws its own content. With no view, only the system's windows."""
+    covers = []
+    for layer in screen.layers[view.layer + 1 if view else 0 :]:
+        if layer.kind is LayerKind.SYSTEM_DIALOG or (view and layer.modal):
+            covers.append((describe_dialog(screen, layer), screen.bounds))
+        elif view or layer.kind is LayerKind.KEYBOARD:
+            covers.append((_covered_by(layer).predicate.removeprefix("is covered by "), layer.rect))
+    controls = _controls_over(screen, view) if view else []
+    return covers + [(quoted(c.name or c.short_id or c.kind), c.rect) for c in controls]
+
+
 def touch_point(screen: Screen, element: Element) -> Point | Obstacle:
     """The centre if a touch there reaches the element, else that of its largest free part."""
     parts = visible_parts(screen, element)
