@@ -1,0 +1,66 @@
+"""What AltTester and a page's `__podiumEngine` have in common: objects and errors."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from podium_actors.errors import Code, PodiumError, excerpt
+
+By = Literal["name", "path", "component", "text", "id"]
+
+_GONE = Code.NOT_FOUND, "Find the object again with engine_inspect."
+_NO_SUCH_CLASS = Code.NOT_FOUND, "Give the component with its namespace, and its assembly."
+_BAD_PARAMETERS = Code.INVALID_ARGUMENT, "Pass parameters as the method declares them."
+_REFUSALS = {
+    "notFound": _GONE,
+    "objectNotFound": _GONE,
+    "componentNotFound": _NO_SUCH_CLASS,
+    "assemblyNotFound": _NO_SUCH_CLASS,
+    "methodNotFound": (Code.NOT_FOUND, "Check the method's name, and that it was not stripped."),
+    "methodWithGivenParametersNotFound": _BAD_PARAMETERS,
+    "failedToParseMethodArguments": _BAD_PARAMETERS,
+    "invalidPath": (Code.INVALID_ARGUMENT, "A path looks like //Canvas/Menu//*[@text=Play]."),
+    "invalidCommand": (Code.UNSUPPORTED, "Build with Managed Stripping Level set to Minimal."),
+}
+
+
+class EngineObject(msgspec.Struct, frozen=True, omit_defaults=True):
+    id: int | str
+    name: str
+    x: float
+    y: float
+    enabled: bool | None = None
+    type: str | None = None
+
+
+class Found(msgspec.Struct, frozen=True):
+    object: EngineObject
+    original: dict[str, Any]  # AltTester wants it back whole
+
+
+def parse_objects(data: object) -> list[Found]:
+    """An answer that is no list of objects is an error, never an empty scene."""
+    try:
+        listed = msgspec.convert(data, list[dict[str, Any]])
+        return [
+            Found(msgspec.convert({"name": "", **each}, EngineObject, strict=False), each)
+            for each in listed
+        ]
+    except msgspec.ValidationError as error:
+        raise unreadable(error) from None
+
+
+def unreadable(why: object) -> PodiumError:
+    return PodiumError(
+        Code.UNREADABLE,
+        f"The game's answer makes no sense: {excerpt(str(why))}.",
+        "Compare its bridge with docs/canvas-and-engines.md, or update its AltTester SDK.",
+    )
+
+
+def refusal(command: str, error: object) -> PodiumError:
+    details = error if isinstance(error, dict) else {"message": error}
+    kind = excerpt(str(details.get("type") or "an error"), 60)
+    code, remedy = _REFUSALS.get(kind, (Code.COMMAND_FAILED, "See the game's log."))
+    message = excerpt(str(details.get("message") or "no reason was given"))
+    return PodiumError(code, f"The game answered {command} with {kind}: {message}", remedy)

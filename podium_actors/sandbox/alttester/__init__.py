@@ -1,0 +1,1 @@
+"""A stand-in for AltTester Desktop and the games that join it. It imports aiohttp."""
