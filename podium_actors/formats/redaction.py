@@ -103,6 +103,9 @@ def redact_json(value: Any, *, _secret: bool = False, _depth: int = 0) -> Any:  
     if isinstance(value, list):
         return [redact_json(item, _secret=_secret, _depth=_depth + 1) for item in value]
     if isinstance(value, dict):
+        label = value.get("key", value.get("name"))
+        if "value" in value and isinstance(label, str) and _names_a_secret(label[:200]):
+            value = {**value, "value": redact_json(value["value"], _secret=True, _depth=_depth + 1)}
         # A store's `auth` or `session` is a section, of which only some fields are secret.
         return {
             key: redact_json(
