@@ -16,7 +16,7 @@ _RIVAL_LIMIT_S = 4.0
 _VERSION = re.compile(r" - \S+ - API \d+$")
 
 
-async def find_apps(
+async def find_apps(  # noqa: PLR0913 - the last three only narrow the search
     origin: str,
     directory: Directory,
     deadline: Deadline,

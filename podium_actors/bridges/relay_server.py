@@ -54,7 +54,7 @@ class AppLink:
             )
         if self.socket.closed:
             raise UndeliveredError.like(self._lost())
-        answer = self._waiting[request_id] = asyncio.get_running_loop().create_future()
+        answer = self._waiting[request_id] = asyncio.Future[Outcome | PodiumError]()
         try:
             await self.socket.send_frame(frame, WSMsgType.TEXT)
             outcome = await answer

@@ -27,6 +27,10 @@ _LONGEST_MS = 600_000
 _INLINE_SIDE = 1280
 _FILE = "__odl_file"
 _HARMLESS = (".jpg", ".png", ".webp", ".gif", ".json", ".txt", ".csv", ".pdf", ".zip", ".mp4")
+_HOW = (
+    "In a debug build, change the SDK's relay address to relayUrl and start it with token. "
+    "Android needs this action with its udid, and an iPhone PODIUM_RELAY_HOST."
+)
 tools = Toolset("relay")
 
 
@@ -80,29 +84,25 @@ class Linked(Result):
 @tools.tool(Effect.ACTS)
 async def app_link(args: LinkApp, ctx: Context) -> Linked:
     """Relay for apps with an OmniDebugLink SDK. start gives the URL; run runs any of its tasks."""
-    relay = ctx.services.relay
     if args.cursor:
         return _paged(ctx.services.pages.follow("app link", args.cursor))
     if args.app is not None and not re.fullmatch(r"[a-z0-9][a-z0-9._-]*", args.app):
         raise invalid("That is no name for an app.", "Use a-z, 0-9, dots, dashes and underscores.")
     if args.dry_run and args.action != "run":
         raise invalid("dryRun is only for action run.", "Leave it out.")
-    match args.action:
-        case "start":
-            return await _start(args, ctx)
-        case "stop":
-            await relay.suspend()
-            return Linked(listening=False)
-        case "revoke":
-            if not (args.app and await relay.ask(Revoke(args.app), ctx.deadline)):
-                raise invalid("revoke needs an app that has a token.", "See action list.")
-            return Linked(app=args.app)
-        case "list":
-            return await _list(ctx)
-        case "tasks":
-            return _tasks(await _linked(args, ctx), args.task, ctx)
-        case "run":
-            return await _run(args, ctx)
+    return await _ACTIONS[args.action](args, ctx)
+
+
+async def _stop(_: LinkApp, ctx: Context) -> Linked:
+    await ctx.services.relay.suspend()
+    return Linked(listening=False)
+
+
+async def _revoke(args: LinkApp, ctx: Context) -> Linked:
+    revoked = await ctx.services.relay.ask(Revoke(args.app), ctx.deadline) if args.app else False
+    if not revoked:
+        raise invalid("revoke needs an app that has a token.", "See action list.")
+    return Linked(app=args.app)
 
 
 async def _start(args: LinkApp, ctx: Context) -> Linked:
@@ -122,14 +122,11 @@ async def _start(args: LinkApp, ctx: Context) -> Linked:
         relay_url=address,
         token=seat.token,
         url=f"{address}?token={seat.token}",
-        next=[
-            "In a debug build, change the SDK's relay address to relayUrl and start it with token. "
-            "Android needs this action with its udid, and an iPhone PODIUM_RELAY_HOST."
-        ],
+        next=[_HOW],
     )
 
 
-async def _list(ctx: Context) -> Linked:
+async def _list(_: LinkApp, ctx: Context) -> Linked:
     seats = await ctx.services.relay.ask(ListSeats(), ctx.deadline)
     apps = [
         {"app": name, "connected": hello is not None}
@@ -140,12 +137,14 @@ async def _list(ctx: Context) -> Linked:
     return _first("apps", apps, ctx, about)
 
 
-def _tasks(app: LinkedApp, only: str | None, ctx: Context) -> Linked:
+async def _tasks(args: LinkApp, ctx: Context) -> Linked:
+    app = await _linked(args, ctx)
+
     def entry(task: Announced) -> dict[str, Any]:
         known = {"task": task.type, "description": task.description, "schema": task.schema}
         return dict(abridged({key: value for key, value in known.items() if value}, MAX_VALUE))
 
-    entries = [entry(task) for task in app.hello.tasks if only in (None, task.type)]
+    entries = [entry(task) for task in app.hello.tasks if args.task in (None, task.type)]
     return _first("tasks", entries, ctx, {"app": app.name})
 
 
@@ -229,3 +228,13 @@ def _paged(page: Page) -> Linked:
     field, key = about.pop("field"), about.pop("key", None)
     about[field] = items if key is None else {**about[field], key: items}
     return Linked(total=page.total, next_cursor=page.next_cursor, next=page.hints, **about)
+
+
+_ACTIONS = {
+    "start": _start,
+    "list": _list,
+    "tasks": _tasks,
+    "run": _run,
+    "stop": _stop,
+    "revoke": _revoke,
+}

@@ -256,9 +256,7 @@ async def _choose(args: OnApp, ctx: Context, *, may_write: bool = False) -> _Cho
     return _Chosen(attachment, name, warnings)
 
 
-async def _sample(
-    app: _Chosen, args: Sampling, ctx: Context, *, of_network: bool = False
-) -> Heard:
+async def _sample(app: _Chosen, args: Sampling, ctx: Context, *, of_network: bool = False) -> Heard:
     """An app that is gone or stuck still has a past to show, but never an empty one."""
     link, heard = app.attachment.link, app.attachment.heard
 
