@@ -1,0 +1,1 @@
+"""Analysing and driving Rive, and the test kit."""

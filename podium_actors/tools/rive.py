@@ -1,0 +1,359 @@
+"""Rive: analysing files, driving live instances by name, and writing a test kit."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from podium_actors.automation.pages import open_page
+from podium_actors.automation.rive.steps import Driven, Name, RiveStep, Text, Value
+from podium_actors.automation.steps import Artifact, InputFile
+from podium_actors.devices.device import Observer
+from podium_actors.errors import invalid
+from podium_actors.runtime.files import user_path
+from podium_actors.runtime.threads import offload, preload
+from podium_actors.tools.batches import MAX_STEPS
+from podium_actors.tools.context import Context
+from podium_actors.tools.declaration import Arguments, Done, Effect, OnDevice, Result, Toolset
+from podium_actors.tools.paging import Page
+from podium_actors.web.guard import check_url, require_eval
+
+# The reader and the page's scripts load on first use.
+# ruff: noqa: PLC0415
+if TYPE_CHECKING:
+    from podium_actors.formats.rive.inventory import Inventory
+    from podium_actors.web.rive.live import LiveRive
+
+tools = Toolset("rive")
+Entries = list[dict[str, Any]]
+
+
+class OnInstance(OnDevice):
+    instance: int | str | None = None
+    webview_id: str | None = None
+
+
+class Listing(OnInstance):
+    cursor: str | None = None
+
+
+class Paged(Result):
+    next_cursor: str | None
+    next: list[str] | None
+
+
+async def _observe(udid: str, ctx: Context) -> Observer:
+    await _permit(ctx)
+    return await ctx.observe(udid)
+
+
+async def _permit(ctx: Context) -> None:
+    require_eval(ctx.host.settings, "Reading or driving a live Rive instance")
+    await preload("podium_actors.automation.rive.listings")
+
+
+async def _live(
+    observer: Observer, webview_id: str | None, instance: int | str | None
+) -> tuple[str, "LiveRive"]:
+    from podium_actors.web.rive.live import LiveRive
+
+    opened = await open_page(observer, webview_id)
+    return opened.hosted.id, LiveRive(opened.page, instance)
+
+
+def _keys(page: Page, *sections: str) -> dict[str, Any]:
+    """The keys of a result whose lists are paged as one list of `(key, entry)`."""
+    lists = {key: [entry for of, entry in page.items if of == key] for key in sections}
+    return {**page.about, **lists, "nextCursor": page.next_cursor, "next": page.hints}
+
+
+class RiveInspection(Paged):
+    webview_id: str
+    instance: int | str
+    instances: list[int | str]
+    artboard: str
+    running: bool
+    artboards: list[str]
+    state_machines: Entries
+    view_model: Entries
+    text_runs: Entries
+    nested_inputs: Entries
+    events: list[str]
+
+
+@tools.tool(Effect.READS)
+async def rive_inspect(args: Listing, ctx: Context) -> RiveInspection:
+    """A page's Rive inputs, view model, text runs and events, with values."""
+    pages = ctx.services.pages
+    if args.cursor:
+        page = pages.follow("rive_inspect", args.cursor)
+    else:
+        observer = await _observe(args.udid, ctx)
+        from podium_actors.automation.rive.listings import inspection
+
+        webview_id, live = await _live(observer, args.webview_id, args.instance)
+        seen = await live.describe()
+        controls = await live.controls(seen)
+        page = pages.first(
+            "rive_inspect",
+            await offload(lambda: inspection(seen, controls)),
+            webviewId=webview_id,
+            instance=seen.instance,
+            instances=seen.instances[:50],
+            artboard=seen.artboard,
+            running=seen.running,
+        )
+    sections = ("artboards", "stateMachines", "viewModel", "textRuns", "nestedInputs", "events")
+    return RiveInspection(**_keys(page, *sections))
+
+
+class FromFileOrPage(Arguments):
+    src: InputFile | None = Field(None, min_length=1)
+    udid: str | None = Field(None, min_length=1)
+    instance: int | str | None = None
+    webview_id: str | None = None
+
+
+async def _inventory(args: FromFileOrPage, ctx: Context) -> tuple["Inventory", list[str]]:
+    """With the sources that it is made from."""
+    udid = args.udid or (None if args.src else ctx.host.settings.default_udid)
+    await preload("podium_actors.automation.rive.listings")
+    from podium_actors.automation.rive.files import analyze_rive
+
+    src = args.src
+    static = await offload(lambda: analyze_rive(src)) if src else None
+    if udid:
+        _, live = await _live(await _observe(udid, ctx), args.webview_id, args.instance)
+        running = await live.inventory()
+        if static:
+            return await offload(lambda: static.merged(running)), ["static", "live"]
+        return running, ["live"]
+    if static:
+        return static, ["static"]
+    raise invalid("Neither src nor udid was given.", "Give src (a .riv file), udid, or both.")
+
+
+class Analyze(FromFileOrPage):
+    cursor: str | None = None
+
+
+class RiveAnalysis(Paged):
+    sources: list[str]
+    format: str | None
+    counts: dict[str, int]
+    addressable: int
+    advice: dict[str, Any]
+    triggerable: list[str]
+    states: list[str]
+    elements: Entries
+
+
+@tools.tool(Effect.READS)
+async def rive_analyze(args: Analyze, ctx: Context) -> RiveAnalysis:
+    """Inventory and graded advice for a .riv file (src, no device), a live one, or both."""
+    pages = ctx.services.pages
+    if args.cursor:
+        page = pages.follow("rive_analyze", args.cursor)
+    else:
+        inventory, sources = await _inventory(args, ctx)
+        from podium_actors.automation.rive.listings import analysis
+
+        rows, totals = await offload(lambda: analysis(inventory))
+        page = pages.first("rive_analyze", rows, sources=sources, **totals)
+    keys = _keys(page, "findings", "triggerable", "states", "elements")
+    keys["advice"] = {**keys["advice"], "findings": keys.pop("findings")}
+    return RiveAnalysis(**keys)
+
+
+class OneStep(OnInstance):
+    name: Name
+
+
+class Fire(Driven, OneStep):
+    state_machine: Name | None = None
+
+
+class Set(OneStep):
+    value: Value
+    state_machine: Name | None = None
+
+
+class SetText(OneStep):
+    value: Text
+
+
+class RiveDriven(Done):
+    name: str
+    kind: str
+    type: str
+    state_machine: str | None
+    verified: bool
+    via: str | None
+
+
+class RiveFired(RiveDriven):
+    effect: str | None
+    note: str | None
+
+
+class RiveWritten(RiveDriven):
+    value: bool | int | float | str
+    previous: bool | int | float | str | None
+    read_back: bool | int | float | str
+
+
+async def _step(action: str, args: OneStep, ctx: Context, kind: type[RiveDriven]) -> dict[str, Any]:
+    given = args.model_dump(by_alias=True, exclude=set(OnInstance.model_fields))
+    await _permit(ctx)
+    from podium_actors.automation.rive.driving import perform
+
+    async with ctx.operate(args.udid) as operator:
+        _, live = await _live(operator, args.webview_id, args.instance)
+        keys = await perform(operator, live, RiveStep.model_validate({"action": action, **given}))
+    return {name: keys.get(name) for name in kind.model_fields.keys() - Done.model_fields.keys()}
+
+
+@tools.tool(Effect.ACTS)
+async def rive_fire(args: Fire, ctx: Context) -> RiveFired:
+    """Fires a Rive trigger. verified says if an effect was seen. Nested names: a/b."""
+    return RiveFired(**await _step("fire", args, ctx, RiveFired))
+
+
+@tools.tool(Effect.ACTS)
+async def rive_set(args: Set, ctx: Context) -> RiveWritten:
+    """Sets a Rive boolean, number, enum or #colour, and reads it back."""
+    return RiveWritten(**await _step("set", args, ctx, RiveWritten))
+
+
+@tools.tool(Effect.ACTS)
+async def rive_set_text(args: SetText, ctx: Context) -> RiveWritten:
+    """Sets a Rive string or text run, and reads it back."""
+    return RiveWritten(**await _step("setText", args, ctx, RiveWritten))
+
+
+class RiveEvents(Paged):
+    count: int
+    dropped: int
+    events: Entries
+
+
+@tools.tool(Effect.READS)
+async def rive_events(args: Listing, ctx: Context) -> RiveEvents:
+    """Takes the Rive events and state changes buffered since the first rive_ call."""
+    pages = ctx.services.pages
+    if args.cursor:
+        page = pages.follow("rive_events", args.cursor)
+    else:
+        _, live = await _live(await _observe(args.udid, ctx), args.webview_id, args.instance)
+        events, dropped = await live.drain()
+        page = pages.first("rive_events", _rows("events", events), dropped=dropped)
+    return RiveEvents(count=page.total, **_keys(page, "events"))
+
+
+def _rows(key: str, entries: Sequence[object]) -> list[tuple[str, object]]:
+    return [(key, entry) for entry in entries]
+
+
+class Run(Listing):
+    steps: Annotated[list[RiveStep], Field(min_length=1, max_length=MAX_STEPS)] | None = None
+
+    @model_validator(mode="after")
+    def _has_steps(self) -> Self:
+        if (self.steps is None) == (self.cursor is None):
+            raise ValueError("give steps, or a cursor alone")
+        return self
+
+    def time_limit_s(self, default_s: float) -> float:
+        return self.steps[0].time_limit_s(default_s) if self.steps else default_s
+
+    def overtime_s(self, default_s: float) -> float:
+        return sum(step.time_limit_s(default_s) for step in (self.steps or [])[1:])
+
+
+class RiveRan(Paged, Done):
+    total: int
+    ran: int
+    verified: int
+    failed_at_index: int | None
+    results: Entries
+    events: Entries
+
+
+@tools.tool(Effect.ACTS)
+async def rive_run(args: Run, ctx: Context) -> RiveRan:
+    """Runs Rive steps in order, until one fails."""
+    pages = ctx.services.pages
+    if args.steps is None:
+        return RiveRan(**_keys(pages.follow("rive_run", args.cursor or ""), "results", "events"))
+    await _permit(ctx)
+    from podium_actors.automation.rive.driving import run
+
+    async with ctx.operate(args.udid) as operator:
+        _, live = await _live(operator, args.webview_id, args.instance)
+        results, events = await run(operator, live, args.steps, ctx.pace(stop_on_error=True))
+    ok = results[-1]["ok"]
+    page = pages.first(
+        "rive_run",
+        _rows("results", results) + _rows("events", events),
+        status="ok" if ok else "failed",
+        ok=ok,
+        total=len(args.steps),
+        ran=len(results),
+        verified=sum(result["verified"] for result in results),
+        failedAtIndex=None if ok else len(results) - 1,
+    )
+    return RiveRan(**_keys(page, "results", "events"))
+
+
+def _file_name(name: str) -> str:
+    if not 0 < len(name) <= 64 or not all(c.isalnum() or c in " ._-" for c in name):
+        raise ValueError("must be up to 64 letters, digits, spaces, dots, - and _")
+    return name
+
+
+class Init(FromFileOrPage):
+    target_dir: Artifact = Field(min_length=1)
+    url: str | None = None
+    app_id: str | None = None
+    webview: str | None = None
+    threshold: float = Field(0.8, ge=0, le=1)
+    flow_name: Annotated[str, AfterValidator(_file_name)] = "smoke"
+
+
+class RiveKit(Done):
+    target_dir: str
+    files: list[str]
+    skipped: list[str]
+    addressable: int
+    threshold: float
+    advice: dict[str, Any]
+    next: list[str]
+
+
+@tools.tool(Effect.SETS)
+async def rive_e2e_init(args: Init, ctx: Context) -> RiveKit:
+    """Writes a coverage-gated test kit, rive-e2e/, from src or udid. Overwrites nothing."""
+    check_url(ctx.host.settings, args.url or "")
+    inventory, _ = await _inventory(args, ctx)
+    await preload("podium_actors.automation.rive.kit")
+    from podium_actors.automation.rive import kit, listings
+    from podium_actors.formats.rive.kit import VERSION, Config
+
+    target = user_path(args.target_dir)
+    config = Config(
+        VERSION,
+        src=args.src and str(user_path(args.src)),
+        flow=args.flow_name,
+        **args.model_dump(include={"url", "udid", "app_id", "webview", "instance", "threshold"}),
+    )
+    files, skipped = await offload(lambda: kit.write_kit(target / kit.FOLDER, inventory, config))
+    addressable = len(await offload(lambda: inventory.surface))
+    return RiveKit(
+        target_dir=str(target),
+        files=files,
+        skipped=skipped,
+        addressable=addressable,
+        threshold=args.threshold,
+        advice=await offload(lambda: listings.brief_advice(inventory)),
+        next=kit.next_steps(skipped, addressable),
+    )

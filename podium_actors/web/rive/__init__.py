@@ -1,0 +1,1 @@
+"""Rive instances in a page."""
