@@ -19,6 +19,7 @@ from podium_actors.devices.android.screenrecord import ScreenRecord
 from podium_actors.devices.android.stock import StockUi
 from podium_actors.devices.android.tracker import AdbTracker, Entries
 from podium_actors.devices.android.usage import Proc
+from podium_actors.devices.android.webviews import android_pages
 from podium_actors.devices.capabilities import Backends, Driver
 from podium_actors.devices.sources import Booted, Check, DeviceInfo, Progress
 from podium_actors.errors import Code, PodiumError
@@ -107,6 +108,7 @@ class AndroidSource:
             sampling=Backends(Proc(adb)),
             naming=Backends(stock),
             toasts=Backends(resident),
+            pages=android_pages(self._host, adb, parent),
             ui_links=(resident.link,),
         )
 

@@ -29,6 +29,7 @@ from podium_actors.devices.ios.recording import PhoneRecorder
 from podium_actors.devices.ios.simulator import Simctl
 from podium_actors.devices.ios.usage import HostProcesses
 from podium_actors.devices.ios.wda_ui import WdaSight, WdaUi
+from podium_actors.devices.ios.webviews import ios_pages, proxy_check
 from podium_actors.devices.sources import (
     Booted,
     Check,
@@ -163,6 +164,13 @@ class IosSource:
                 *([] if phone else [HostProcesses(host, self._xcode, udid)]),
                 lacking="Profile on a simulator, or use Instruments for the phone.",
             ),
+            pages=ios_pages(
+                host.settings,
+                udid,
+                parent,
+                self._xcode if simctl else None,
+                (self._mobilecli, mobilecli.link),
+            ),
             taps_in_pixels=False,
             layout_unit="pt",
             smallest_target=44,
@@ -188,6 +196,7 @@ class IosSource:
             Check("wda", wda, INSTALL_XCODE if project else GET_WDA, WdaUi.name),
             Check("iproxy", bool(iproxy), tools.iproxy.program.install),
             Check("mobilecli", bool(mobilecli), self._mobilecli.program.install, MobilecliUi.name),
+            await proxy_check(settings),
         ]
 
     async def _offer_the_url(self, udid: str, *, listed: bool) -> None:
