@@ -10,6 +10,7 @@ from pathlib import Path
 
 import android
 import ios
+import logs_and_builds
 import screens
 import startup
 from figures import Figure, print_table
@@ -29,6 +30,8 @@ SECTIONS = {
     "ids": screens.semantic_ids,
     "schemas": screens.form_schemas,
     "tree": screens.large_tree,
+    "logs": logs_and_builds.log_flood,
+    "build-log": logs_and_builds.big_build_log,
 }
 NOTE = "Devices are stand-ins, and their delays are modelled, not measured on hardware."
 

@@ -57,6 +57,8 @@ class Vitals:
     async def _keep_saying(self, app: App, rate: float) -> None:
         began = time.monotonic()
         for number in itertools.count():
+            if number % 100 == 0:
+                await asyncio.sleep(0)  # even when it has fallen behind
             while number > (time.monotonic() - began) * rate:  # noqa: ASYNC110 - it keeps a pace
                 await asyncio.sleep(1 / _BURSTS_A_SECOND)
             self.say(
