@@ -61,13 +61,17 @@ class CdpSession:
     def close_reason(self) -> str:
         return self._socket.close_reason or ""
 
-    async def send(self, method: str, params: Params = None) -> dict[str, Any]:
+    async def send(
+        self, method: str, params: Params = None, session: str | None = None
+    ) -> dict[str, Any]:
+        """`session` is that of a target which was attached with `flatten`."""
         if self._reading.done():
             raise UndeliveredError.like(self._lost())
         number = next(self._ids)
         answer = self._waiting[number] = asyncio.get_running_loop().create_future()
         try:
-            await self._write({"id": number, "method": method, "params": params or {}})
+            request = {"id": number, "method": method, "params": params or {}}
+            await self._write({**request, "sessionId": session} if session else request)
             message = await answer
         finally:
             del self._waiting[number]
@@ -120,7 +124,7 @@ class CdpSession:
         if isinstance(number := message.get("id"), int):
             if (answer := self._waiting.get(number)) and not answer.done():
                 answer.set_result({key: message.get(key) for key in ("result", "error")})
-        elif isinstance(method := message.get("method"), str):
+        elif isinstance(method := message.get("method"), str) and "sessionId" not in message:
             try:
                 self._listener(method, message.get("params") or {})
             except Exception:

@@ -1,17 +1,22 @@
 """One page of Chromium, in a browser or in an Android WebView."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
 from podium_actors.bridges.cdp import CdpSession, Listener, Params, RefusedError
+from podium_actors.bridges.cdp_frames import Frames
 from podium_actors.bridges.websocket import Dial
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, invalid
 
 _LEFT = ("context was destroyed", "navigated or closed", "Cannot find default execution context")
 _NOT_JSON = ("reference chain is too long", "couldn't be returned by value", "nested too deeply")
 _PROBE_LIMIT_S = 1.0
+_PARSED = (
+    "document.readyState !== 'loading' || "
+    "new Promise(done => addEventListener('DOMContentLoaded', () => done()))"
+)
 
 
 class DialogOpenError(PodiumError):
@@ -30,27 +35,39 @@ class CdpInspector:
         self._crashed = False
         self._main_frame = ""
         self._commits = 0
+        self._moves = 0  # within one document
+        self._owed: list[tuple[str, Params]] = []  # to be kept once a crashed page runs again
         self._parsed = True
         self._news = asyncio.Event()
+        self._frames = Frames(self.send)
 
     @classmethod
     async def open(
-        cls, url: str, listener: Listener, *, dial: Dial | None = None, peer: str = "The page"
+        cls,
+        url: str,
+        listener: Listener,
+        *,
+        dial: Dial | None = None,
+        peer: str = "The page",
+        kept: Mapping[str, Params] | None = None,
     ) -> Self:
         self = cls(peer, listener)
         self._session = await CdpSession.open(peer, url, self._heard, dial=dial)
         try:
             with suppress(_InterruptedError):  # a crashed page can still be loaded again
                 await self.send("Inspector.enable")
-            await self.keep("Page.enable")
+            first: dict[str, Params] = {"Page.enable": None, **(kept or {})}
+            await asyncio.gather(*(self.keep(*command) for command in first.items()))
         except BaseException:
             await self.close()
             raise
         return self
 
-    async def send(self, method: str, params: Params = None) -> dict[str, Any]:
+    async def send(
+        self, method: str, params: Params = None, session: str | None = None
+    ) -> dict[str, Any]:
         try:
-            return await self._session.send(method, params)
+            return await self._session.send(method, params, session)
         except RefusedError as error:
             if any(words in error.reason for words in _LEFT):
                 raise PodiumError(
@@ -69,19 +86,21 @@ class CdpInspector:
         if not self._crashed:
             await self.send(method, params)
             return
-        with suppress(TimeoutError):  # it is noted, and answered once the page is loaded again
-            await asyncio.wait_for(self.send(method, params), 0.05)
+        self._owed.append((method, params))
 
-    async def evaluate(self, expression: str, limit_s: float) -> Any:  # noqa: ANN401 - any JSON
+    async def evaluate(self, expression: str, limit_s: float, owners: Sequence[str] = ()) -> Any:  # noqa: ANN401
+        """In the main frame, or in the one that `owners` lead to."""
         self.require_running()
+        context = await self._frames.context(owners)
         params = {
+            **context.params,
             "expression": expression,
             "returnByValue": True,
             "awaitPromise": True,
             "timeout": limit_s * 1000 + 50,  # ends an endless loop just after its caller has left
         }
         try:
-            answer = await self.send("Runtime.evaluate", params)
+            answer = await self.send("Runtime.evaluate", params, context.session)
         except RefusedError as error:
             if not any(words in error.reason for words in _NOT_JSON):
                 raise
@@ -131,6 +150,15 @@ class CdpInspector:
 
         await self._load(go)
 
+    async def go_to_entry(self, entry: int) -> None:
+        """Of the history."""
+
+        async def go() -> bool:
+            await self.send("Page.navigateToHistoryEntry", {"entryId": entry})
+            return True
+
+        await self._load(go, may_stay=True)
+
     async def lost(self) -> PodiumError:
         return await self._session.lost()
 
@@ -146,17 +174,33 @@ class CdpInspector:
         if self.dialog:
             raise DialogOpenError.like(self._blocked())
 
-    async def _load(self, go: Callable[[], Awaitable[bool]]) -> None:
+    async def _load(self, go: Callable[[], Awaitable[bool]], *, may_stay: bool = False) -> None:
         await self._unstick()
-        before = self._commits
-        if await go():
+        before, moves = self._commits, self._moves
+        try:
+            loads = await go()
+        except DialogOpenError:
+            if self._commits == before:  # it asks whether to leave
+                raise
+            return
+        if self._owed:
+            await self._catch_up()
+        elif loads:
             while self._commits == before or not self._parsed:
-                if self.dialog:  # the new document's own, which holds up its parsing
+                # A dialog is the new document's own, and holds up its parsing.
+                if self.dialog or (may_stay and self._moves != moves):
                     return
                 if self._crashed and self._commits != before:
                     raise self._crash()
                 self._news.clear()
                 await self._news.wait()
+
+    async def _catch_up(self) -> None:
+        """A connection that began after a crash hears of no loading, so it asks."""
+        owed, self._owed, self._crashed = self._owed, [], False
+        for method, params in owed:
+            await self.send(method, params)
+        await self.evaluate(_PARSED, _PROBE_LIMIT_S)
 
     async def _unstick(self) -> None:
         """A script that never ends would hold up the next document of the same site too."""
@@ -179,6 +223,10 @@ class CdpInspector:
                 self._commits += 1
                 self._parsed = params.get("type") == "BackForwardCacheRestore"
                 self._crashed = False
+            case "Page.navigatedWithinDocument":
+                self._moves += 1
+            case "Target.detachedFromTarget":
+                self._frames.detached(params["sessionId"])
             case "Page.domContentEventFired":
                 self._parsed = True
             case "Page.frameStoppedLoading" if params["frameId"] == self._main_frame:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, Self, TypeVar
 
 from podium_actors.bridges.cdp import Listener, Params
+from podium_actors.bridges.cdp_page import CdpInspector
 from podium_actors.bridges.resident import Link
 from podium_actors.errors import Code, PodiumError, UndeliveredError
 from podium_actors.runtime.deadline import Deadline
@@ -103,6 +104,7 @@ class LinkedPage:
         self._peer = peer = f"The page of {parent.path}" if parent.path else "The page"
         self._standing = standing = _Standing()
         self._deadline: Deadline | None = None
+        self._owners: tuple[str, ...] = ()
         self.link = parent.child(name, lambda: _PageLink(peer, connect, standing), policy)
 
     def until(self, deadline: Deadline) -> Self:
@@ -110,8 +112,16 @@ class LinkedPage:
         bounded._deadline = deadline  # noqa: SLF001 - its own class
         return bounded
 
+    def frame(self, owner: str) -> Self:
+        """Evaluates inside the frame element that the expression `owner` gives."""
+        inner = copy.copy(self)
+        inner._owners = (*self._owners, owner)  # noqa: SLF001 - its own class
+        return inner
+
     async def evaluate(self, expression: str) -> Any:  # noqa: ANN401 - any JSON
-        limit = self._limit()
+        limit, owners = self._limit(), self._owners
+        if owners:
+            return await self.use(lambda i: _cdp(i).evaluate(expression, limit.remaining, owners))
         return await self.use(lambda inspector: inspector.evaluate(expression, limit.remaining))
 
     async def on_new_document(self, source: str) -> None:
@@ -124,6 +134,9 @@ class LinkedPage:
 
     async def reload(self) -> None:
         await self.use(lambda inspector: inspector.reload())
+
+    async def go_to_entry(self, entry: int) -> None:
+        await self.use(lambda inspector: _cdp(inspector).go_to_entry(entry))
 
     async def command(self, method: str, params: Params = None) -> dict[str, Any]:
         return await self.use(lambda inspector: inspector.send(method, params))
@@ -154,6 +167,12 @@ class LinkedPage:
 
     def _limit(self) -> Deadline:
         return self._deadline or Deadline.after(_USUAL_LIMIT_S)
+
+
+def _cdp(inspector: Inspector) -> CdpInspector:
+    if isinstance(inspector, CdpInspector):
+        return inspector
+    raise UndeliveredError(Code.UNSUPPORTED, "Only Chromium does that.", "Take a screenshot.")
 
 
 def _hangs(peer: str) -> PodiumError:

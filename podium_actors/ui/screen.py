@@ -6,7 +6,7 @@ from enum import Enum, StrEnum, auto
 
 import msgspec
 
-from podium_actors.ui.geometry import Rect
+from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.text import tidy
 
 MASK = "•"
@@ -23,6 +23,13 @@ class Role(StrEnum):
     IMAGE = "image"
     CELL = "cell"
     ELEMENT = "element"
+
+
+class Probe(msgspec.Struct, frozen=True, gc=False):
+    """What a page's own hit test says of an element."""
+
+    point: Point | None  # where a touch reaches it
+    cover: str = ""  # else what is in the way
 
 
 class Element(msgspec.Struct, kw_only=True, gc=False, eq=False):
@@ -50,6 +57,8 @@ class Element(msgspec.Struct, kw_only=True, gc=False, eq=False):
     hidden: bool = False  # the platform says that it is not shown
     checked: bool | None = None
     drawing_order: int = 0  # among its siblings; 0 where the platform does not say
+    in_page: bool = False  # read from a DOM; of a WebView, that its content was
+    probe: Probe | None = None
 
     @property
     def name(self) -> str:
@@ -95,6 +104,14 @@ class Layer(msgspec.Struct, frozen=True):
         return self.kind in (LayerKind.DIALOG, LayerKind.SYSTEM_DIALOG)
 
 
+class Blind(msgspec.Struct, frozen=True):
+    """A WebView or frame whose DOM could not be read, or not all of it."""
+
+    index: int
+    why: str
+    remedy: str
+
+
 class Screen(msgspec.Struct, frozen=True, kw_only=True):
     elements: list[Element]  # in tree order
     layers: list[Layer]  # from the bottom up
@@ -103,6 +120,8 @@ class Screen(msgspec.Struct, frozen=True, kw_only=True):
     name: str = ""  # what the app calls this screen, where the tree tells
     loses_emoji: bool = False  # the backend writes two full stops for each
     knows_focus: bool = True  # some backends do not say which field takes the keys
+    blind: tuple[Blind, ...] = ()
+    matched: frozenset[int] = frozenset()  # the elements that a CSS selector of this read chose
 
     def ancestors(self, element: Element) -> Iterator[Element]:
         while element.parent >= 0:

@@ -24,13 +24,15 @@ class Script:
 
     async def call(self, page: Page, function: str, *arguments: object) -> Any:  # noqa: ANN401
         slot, install = await self._load()
-        # As a string to parse, since a literal would give `__proto__` a meaning.
-        data = json.dumps(json.dumps(arguments, allow_nan=False, separators=(",", ":")))
-        invocation = f"[{json.dumps(function)}](...JSON.parse({data}))"
+        invocation = _invocation(function, arguments)
         result = await page.evaluate(f'{slot} ? {slot}{invocation} : "{_ABSENT}"')
         if result == _ABSENT:
             return await page.evaluate(f"({install}){invocation}")
         return result
+
+    async def expression(self, function: str, *arguments: object) -> str:
+        """The text of a call, for a document that has the script already."""
+        return (await self._load())[0] + _invocation(function, arguments)
 
     async def install_early(self, page: Page) -> None:
         """Has every later document run it before its own scripts."""
@@ -45,6 +47,12 @@ class Script:
             slot = f'globalThis[Symbol.for("podium.{digest}")]'
             self._loaded = slot, f"{slot} || ({slot} = {source})"
         return self._loaded
+
+
+def _invocation(function: str, arguments: tuple[object, ...]) -> str:
+    # As a string to parse, since a literal would give `__proto__` a meaning.
+    data = json.dumps(json.dumps(arguments, allow_nan=False, separators=(",", ":")))
+    return f"[{json.dumps(function)}](...JSON.parse({data}))"
 
 
 def _expression(path: Path) -> str:

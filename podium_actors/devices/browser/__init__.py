@@ -1,0 +1,1 @@
+"""Chrome or Chromium as a device."""
