@@ -5,6 +5,8 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from podium_actors.bridges.metro_link import MetroLinks
+from podium_actors.bridges.relay import Relay
 from podium_actors.devices.android.source import AndroidSource
 from podium_actors.devices.directory import Directory
 from podium_actors.devices.ios.source import IosSource
@@ -40,6 +42,8 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
             root=root,
             calls=calls,
             directory=directory,
+            metro=MetroLinks(root.child("metro")),
+            relay=root.child("relay", lambda: Relay(settings)),
             pages=Pages(),
             tasks=tasks,
             tools=tools,

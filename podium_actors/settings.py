@@ -86,6 +86,11 @@ class Settings(BaseModel):
         description="The inspector server of a WebKitGTK program, whose pages become those of "
         "the device `webkitgtk`.",
     )
+    relay_host: str = Field(
+        "127.0.0.1",
+        description="Where `app_link` listens. An iPhone needs this machine's address on its "
+        "network, over which the link is not encrypted.",
+    )
     mobilecli: str | None = Field(None, description="The path of the mobilecli program.")
     maestro_bin: str | None = Field(
         None, description="The path of the Maestro program. Default: `MAESTRO_BIN`, then `PATH`."

@@ -136,6 +136,16 @@ class Locating(Backend, Protocol):
     async def set_location(self, latitude: float, longitude: float) -> str: ...
 
 
+class Introducing(Backend, Protocol):
+    async def own_name(self) -> str:
+        """What a React Native app on it calls it, where that is not its name in the list."""
+
+
+class HostReaching(Backend, Protocol):
+    async def reach_host(self, port: int) -> None:
+        """Makes that port of the device's loopback lead to the same one of this machine's."""
+
+
 class Take(Protocol):
     """One recording under way."""
 
@@ -211,6 +221,8 @@ class Driver:
         default_factory=lambda: Backends(lacking="Use an Android device or an iOS simulator.")
     )
     controls: Controls = field(default_factory=Controls)
+    introduction: Backends[Introducing] = field(default_factory=Backends)
+    host_ports: Backends[HostReaching] = field(default_factory=Backends)
     taps_in_pixels: bool = True
     layout_unit: str = "dp"
     smallest_target: int = 48  # in that unit, by the platform's guidelines

@@ -8,6 +8,7 @@ from typing import Any
 from podium_actors.settings import Settings
 from podium_actors.tools import (
     alerts,
+    app_link,
     apps,
     assertions,
     audit,
@@ -19,6 +20,7 @@ from podium_actors.tools import (
     gestures,
     intents,
     logs,
+    metro,
     recording,
     screens,
     server,
@@ -46,6 +48,8 @@ TOOLSETS = [
         crashes,
         logs,
         builds,
+        metro,
+        app_link,
         server,
         background,
         tokens,

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from podium_actors.automation.batch import Pace
 from podium_actors.automation.effects import A, observed
 from podium_actors.automation.steps import Watched
+from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.devices.directory import Directory
 from podium_actors.devices.sources import Progress
@@ -29,6 +30,8 @@ class Services:
     root: Handle
     calls: Handle
     directory: Directory
+    metro: MetroLinks
+    relay: Handle
     pages: Pages
     tasks: Tasks
     tools: Mapping[str, "Tool"]  # those that the profile offers

@@ -11,6 +11,7 @@ from podium_actors.bridges.android_sdk import adb_program, emulator_program
 from podium_actors.bridges.uiautomator import jar_path
 from podium_actors.devices.android.apps import PackageManager
 from podium_actors.devices.android.crashes import CrashLog
+from podium_actors.devices.android.development import Development
 from podium_actors.devices.android.display import Display
 from podium_actors.devices.android.emulators import AVD_PREFIX, ConsoleBackend, Emulators
 from podium_actors.devices.android.logcat import Logcat
@@ -109,6 +110,8 @@ class AndroidSource:
             naming=Backends(stock),
             toasts=Backends(resident),
             pages=android_pages(self._host, adb, parent),
+            introduction=Backends(Development(adb)),
+            host_ports=Backends(Development(adb)),
             ui_links=(resident.link,),
         )
 
