@@ -8,8 +8,10 @@ from contextlib import asynccontextmanager
 from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.bridges.relay import Relay
 from podium_actors.devices.android.source import AndroidSource
+from podium_actors.devices.browser.source import BrowserSource
 from podium_actors.devices.directory import Directory
 from podium_actors.devices.ios.source import IosSource
+from podium_actors.devices.sources import Source
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import PERMANENT, Handle
 from podium_actors.runtime.threads import offload
@@ -31,7 +33,13 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
     root = Handle("", policy=PERMANENT)
     calls = root.child("calls", CallsActor, PERMANENT)
     discovery = root.child("directory", policy=PERMANENT)
-    directory = Directory(host, root, [IosSource(host), AndroidSource(host, discovery)])
+    # The browser's first, since Android takes any id that is not Apple's for one of its own.
+    sources: list[Source] = [
+        BrowserSource(host, discovery),
+        IosSource(host),
+        AndroidSource(host, discovery),
+    ]
+    directory = Directory(host, root, sources)
     for handle in (root, calls, discovery):
         handle.start()
     housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))

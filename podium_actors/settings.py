@@ -91,6 +91,22 @@ class Settings(BaseModel):
         description="Where `app_link` listens. An iPhone needs this machine's address on its "
         "network, over which the link is not encrypted.",
     )
+    browser: str | None = Field(None, description="The path of Chrome or Chromium.")
+    browser_url: str | None = Field(
+        None,
+        pattern=r"^https?://[^\s/?#@]+/?$",
+        description="The debugging port of a running Chrome, such as `http://127.0.0.1:9222`, "
+        "which the device `browser` then is.",
+    )
+    browser_size: str = Field(
+        "390x844@3",
+        pattern=r"^([1-9]|[1-3]\d)\d\dx([1-9]|[1-3]\d)\d\d(@[1-3](\.\d{1,3})?)?$",
+        description="A browser's screen in CSS pixels, and its pixel ratio.",
+    )
+    browser_window: bool = Field(default=False, description="`1` shows the browser's window.")
+    browser_flags: str | None = Field(
+        None, description="More arguments for the browser, quoted as for a shell."
+    )
     mobilecli: str | None = Field(None, description="The path of the mobilecli program.")
     maestro_bin: str | None = Field(
         None, description="The path of the Maestro program. Default: `MAESTRO_BIN`, then `PATH`."

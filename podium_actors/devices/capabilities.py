@@ -226,4 +226,5 @@ class Driver:
     taps_in_pixels: bool = True
     layout_unit: str = "dp"
     smallest_target: int = 48  # in that unit, by the platform's guidelines
+    takes_maestro: bool = True  # as its last backend
     ui_links: tuple[Handle, ...] = ()  # suspended while Maestro needs the device to itself

@@ -10,7 +10,9 @@ import msgspec
 
 from podium_actors.devices.actor import Acquire, Attempt, Claim, Read, Release, Turn, Write
 from podium_actors.devices.capabilities import Backend, Backends, Driver, Metrics
+from podium_actors.devices.pages import HostedPage
 from podium_actors.devices.sources import DeviceGoneError, DeviceInfo
+from podium_actors.devices.web_content import WebContent
 from podium_actors.errors import Code, PodiumError, UndeliveredError, outcome_unknown
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.programs import NotInstalledError
@@ -56,6 +58,7 @@ class Device:
         self.refs = refs
         self.stillness = Stillness()
         self.extent = Extent()
+        self.web = WebContent()
         self._intrusion = asyncio.Lock()
         self._parts: dict[object, Any] = {}
 
@@ -135,11 +138,18 @@ class Observer:
         except PodiumError as error:
             raise _explained(error, backends) from None
 
-    async def screen(self) -> Screen:
-        screen = (await self.read(self.driver.screen, lambda b: b.read_screen(), "screen")).value
+    async def screen(self, css: str | None = None) -> Screen:
+        """With what its WebViews show. `css` asks which of their elements it selects."""
+        screen = await self.device.web.read(self, css)
         self.device.stillness.note_read(screen, now())
         self.device.extent.note(screen.bounds, now())
         return screen
+
+    async def native_screen(self) -> Screen:
+        return (await self.read(self.driver.screen, lambda b: b.read_screen(), "screen")).value
+
+    async def pages(self) -> Served[list[HostedPage]]:
+        return await self.read(self.driver.pages, lambda b: b.list_pages())
 
     async def metrics(self) -> Served[Metrics]:
         served = await self.read(self.driver.display, lambda b: b.metrics(), "metrics")

@@ -105,7 +105,8 @@ class Directory:
         handle = self._root.child(info.udid, lambda: DeviceActor(info.udid, lock), PERMANENT)
         device = Device(info, handle, source.build_driver(info, handle), self._refs[info.udid])
         forced = bool(self._host.settings.disable_native)
-        device.driver = with_maestro(device, self.maestro, forced=forced)
+        if device.driver.takes_maestro:
+            device.driver = with_maestro(device, self.maestro, forced=forced)
         return device
 
     def _drop(self, lost: DeviceLost) -> None:
