@@ -93,17 +93,14 @@ def touch_point(screen: Screen, element: Element) -> Point | Obstacle:
     handler = _handler(screen, element)
     if not element.enabled or (handler and not handler.enabled):
         return Obstacle(Cause.DISABLED, "is disabled", "Do what enables it first.")
+    if element.probe and not element.probe.point:
+        return _covered_by_control(element.probe.cover)
     # A bare label under a transparent button is tapped as a person would: through the button.
     for cover in _controls_over(screen, element) if handler else ():
         parts = _cut(parts, cover.rect)
         if not parts:
-            name = cover.name or cover.short_id or cover.kind
-            return Obstacle(
-                Cause.COVERED,
-                f"is covered by {quoted(name)}",
-                "Dismiss or scroll away what covers it, or tap by x and y.",
-            )
-    center = element.rect.center
+            return _covered_by_control(cover.name or cover.short_id or cover.kind)
+    center = (element.probe and element.probe.point) or element.rect.center
     if any(part.holds(center) for part in parts):
         return center
     return max(parts, key=lambda part: part.area).center
@@ -124,6 +121,14 @@ def _within_viewports(screen: Screen, element: Element) -> Rect | Obstacle:
 def _cut(parts: list[Rect], hole: Rect) -> list[Rect]:
     left = [piece for part in parts for piece in part.without(hole)]
     return sorted(left, key=lambda piece: -piece.area)[:_MAX_PIECES]
+
+
+def _covered_by_control(name: str) -> Obstacle:
+    return Obstacle(
+        Cause.COVERED,
+        f"is covered by {quoted(name)}",
+        "Dismiss or scroll away what covers it, or tap by x and y.",
+    )
 
 
 def _covered_by(layer: Layer) -> Obstacle:
@@ -161,6 +166,7 @@ def _controls_over(screen: Screen, element: Element) -> list[Element]:
         and other.rect.right > left
         and other.layer == element.layer
         and other is not element
+        and not (other.in_page and element.in_page)  # the page's hit test has settled that
         and not (other.contains(element) or element.contains(other))
     ]
     return [
