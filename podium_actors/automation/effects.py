@@ -88,10 +88,10 @@ async def await_change(
     observer: Observer, before: Screen | None, seconds: float = EFFECT_WAIT_S
 ) -> Screen | None:
     """The first read that differs from `before`, or None if none does in time."""
-    known = _content(before) if before else None
+    known = content_of(before) if before else None
 
     def judge(screen: Screen) -> Screen:
-        if screen is before or _content(screen) == known:
+        if screen is before or content_of(screen) == known:
             raise NotYetError(Code.ASSERTION_FAILED, "Nothing changed.", _LOOK)
         return screen
 
@@ -103,7 +103,7 @@ async def await_change(
         raise
 
 
-def _content(screen: Screen) -> object:
+def content_of(screen: Screen) -> object:
     states = [
         (e.type, e.rect, e.texts, e.checked, e.enabled, e.selected, e.focused)
         for e in screen.elements
@@ -171,7 +171,7 @@ def _without_a_line(before: Snapshot, after: Snapshot) -> tuple[Change, str]:
         item.element.rect != before.items[ref].element.rect for ref, item in after.items.items()
     ):
         return "moved", "The same lines, elsewhere."
-    if _content(before.outline.screen) != _content(after.outline.screen):
+    if content_of(before.outline.screen) != content_of(after.outline.screen):
         return "changed", "Something changed that has no line. A screenshot would show it."
     return "none", "No change was seen."
 

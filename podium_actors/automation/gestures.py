@@ -12,7 +12,7 @@ from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.scroll_plan import Direction, Stroke, stroke_to_search
 from podium_actors.ui.select.selector import Selector
 
-_ACROSS_THE_CENTRE: dict[Direction, tuple[str, str, str, str]] = {
+ACROSS_THE_CENTRE: dict[Direction, tuple[str, str, str, str]] = {
     "up": ("50%", "70%", "50%", "30%"),
     "down": ("50%", "30%", "50%", "70%"),
     "left": ("80%", "50%", "20%", "50%"),
@@ -52,7 +52,7 @@ async def tap_at(operator: Operator, point: Point) -> str:
 async def swipe(operator: Operator, step: Drag) -> Swiped:
     bounds = (await operator.metrics()).value.bounds
     given = [place for place in step.path if place is not None]
-    x1, y1, x2, y2 = given if len(given) == 4 else _ACROSS_THE_CENTRE[step.direction]
+    x1, y1, x2, y2 = given if len(given) == 4 else ACROSS_THE_CENTRE[step.direction]
     start = await on_screen(operator, *_position(x1, y1, bounds))
     end = await on_screen(operator, *_position(x2, y2, bounds))
     if step.until:

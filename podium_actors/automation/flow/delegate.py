@@ -38,10 +38,17 @@ async def require_runnable(flow: Flow, around: Surroundings) -> None:
     """To be asked of every flow of a suite before the first one starts."""
     if not delegated(flow, around):
         return
+    settings, why = around.host.settings, "; ".join(flow.needs[:5]) or "PODIUM_DISABLE_NATIVE"
+    if settings.path_root or settings.url_schemes:
+        raise PodiumError(
+            Code.UNSUPPORTED,
+            f"No step was run: the flow needs the Maestro program for {why}, and that would not "
+            "keep to PODIUM_PATH_ROOT and PODIUM_URL_SCHEMES.",
+            "Take that out of the flow, or unset those settings.",
+        )
     try:
         await around.directory.maestro.program.require()
     except NotInstalledError as error:
-        why = "; ".join(flow.needs[:5]) or "PODIUM_DISABLE_NATIVE"
         raise PodiumError(
             Code.TOOLCHAIN_MISSING,
             f"No step was run: the flow needs the Maestro program for {why}. {error.message}",

@@ -10,6 +10,7 @@ from podium_actors.automation.flow.model import AbortError, Late
 from podium_actors.bridges.javascript import EngineLostError, JavaScript
 from podium_actors.devices.device import Device
 from podium_actors.runtime.deadline import now
+from podium_actors.ui.screen import Screen
 
 T = TypeVar("T")
 
@@ -43,7 +44,8 @@ class Stage:
         self.platform = device.info.platform.partition("-")[0]  # as flows name it
         self.env = dict(env)
         self.copied: str | None = None
-        self.acted_at = now()
+        self.acted_at, self.rested_at = now(), 0.0
+        self.tapped_on: Screen | None = None  # as it was before the last tap
         self.recording = False
         self.leftovers = AsyncExitStack()  # closed when the run ends, however it ends
         self.scripts = JavaScript(self.host.processes)
@@ -53,6 +55,9 @@ class Stage:
     @property
     def values(self) -> dict[str, Any]:
         return self.scripts.output | ({} if self.copied is None else {"copiedText": self.copied})
+
+    def note_action(self) -> None:
+        self.acted_at = now()
 
     def patience_s(self, usual_s: float) -> float:
         """Waits count from the last action, so a row of absent things costs one wait."""

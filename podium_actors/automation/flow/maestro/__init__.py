@@ -1,0 +1,1 @@
+"""Maestro's YAML, compiled to our steps."""

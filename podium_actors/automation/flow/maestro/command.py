@@ -1,0 +1,77 @@
+"""What Maestro's commands have in common."""
+
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, ClassVar, cast
+
+from pydantic import BeforeValidator, Field
+
+from podium_actors.automation.batch import OwnStep
+from podium_actors.automation.effects import Surroundings, content_of, readable
+from podium_actors.automation.flow.stage import Stage
+from podium_actors.automation.reports import Report
+from podium_actors.devices.device import Operator
+from podium_actors.runtime.deadline import now
+from podium_actors.ui.select.maestro import Written
+from podium_actors.ui.stillness import FRAME_GAP_S
+
+LOOKUP_S = 17.0
+OPTIONAL_LOOKUP_S = 7.0
+REACTION_S = 0.2  # an app that has not begun to change by then is taken to be at rest
+
+Millis = Annotated[int, Field(ge=0, le=3_600_000)]
+AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+
+
+class Noted(Report):
+    """A step with a warning passes, and the flow's result repeats the warning."""
+
+    warning: str | None = None
+
+
+class Command(Written, OwnStep):
+    """A step whose keys are Maestro's."""
+
+    acts: ClassVar[bool] = True  # whether waits count afresh after it
+    on_app: ClassVar[bool] = False  # whether it takes the header's appId
+
+    action: str = "maestro"
+
+    @classmethod
+    def lacks(cls, given: Mapping[str, Any]) -> Iterator[str]:  # noqa: ARG003 - for subclasses
+        """The options, as they are written, that only the Maestro program has."""
+        return iter(())
+
+    @property
+    def waits_s(self) -> float:
+        return 0.0
+
+    @property
+    def lookup_s(self) -> float:
+        return OPTIONAL_LOOKUP_S if self.optional else LOOKUP_S
+
+    def time_limit_s(self, default_s: float) -> float:
+        return default_s + self.waits_s
+
+    async def perform(self, operator: Operator, around: Surroundings) -> Report:
+        stage = cast("Stage", around)  # only flows hold these steps
+        report = await self.run(operator, stage)
+        if self.acts:
+            stage.note_action()
+        return report or Report()
+
+    async def run(self, operator: Operator, stage: Stage) -> Report | None:
+        raise NotImplementedError
+
+
+async def come_to_rest(operator: Operator, stage: Stage) -> None:
+    """Maestro waits for this after every action; we do before a step with nothing to wait for."""
+    stillness, earlier = operator.device.stillness, None
+    while stage.rested_at < stage.acted_at and not stillness.settled:
+        began, screen = now(), await readable(operator)
+        if screen is None or stillness.settled:
+            break
+        if content_of(screen) == earlier and now() - stage.acted_at >= REACTION_S:
+            break
+        earlier = content_of(screen)
+        await operator.deadline.nap(began + FRAME_GAP_S - now())
+    stage.rested_at = now()
