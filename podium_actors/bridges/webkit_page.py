@@ -5,6 +5,7 @@ import json
 import secrets
 from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from podium_actors.bridges.cdp import Listener, Params, RefusedError
@@ -14,9 +15,22 @@ from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 
 _PEER = "The page"
 _TARGET_LIMIT_S = 5.0
+_HANDOVER_S = 1.0  # in which a redirect to a third site gets its own target
+_DROPPED = "the load failed, or the app refused it"
 _PIECE = 8_000  # characters, each of which may take 14 once it has been escaped twice
 _BOOTSTRAP = "Page.setBootstrapScript"
 _GONE = ("Missing injected script", "Could not find object", "Missing execution context")
+
+
+@dataclass
+class _Load:
+    """What is known of the latest load that we began."""
+
+    requests: dict[str, str] = field(default_factory=dict)  # for the main document, by target
+    committed: bool = False
+    parsed: bool = False
+    failure: str = ""
+    dropped: bool = False  # its new target went before it committed, and none has taken over
 
 
 class WebKitInspector:
@@ -31,10 +45,7 @@ class WebKitInspector:
         self._scripts: list[str] = []
         self._chores: set[asyncio.Task[None]] = set()
         self._news = asyncio.Event()
-        self._commits = 0
-        self._parsed = True
-        self._documents: set[tuple[str, str]] | None = None  # the requests of a load under way
-        self._load_failure = ""
+        self._loading = _Load()
 
     @classmethod
     async def open(cls, attach: Callable[[], Awaitable[Channel]], listener: Listener) -> Self:
@@ -149,16 +160,18 @@ class WebKitInspector:
 
     async def _load(self, go: Callable[[], Awaitable[bool]]) -> None:
         await self.keep("Network.enable")  # nothing else tells of a load that fails
-        before, self._load_failure, self._documents = self._commits, "", set()
-        try:
-            if await go():
-                await self._until(
-                    lambda: bool(self._load_failure) or (self._commits != before and self._parsed)
-                )
-        finally:
-            self._documents = None
-        if self._load_failure:
-            raise could_not_load(self._load_failure)
+        load = self._loading = _Load()
+        if await go():
+            await self._until(lambda: bool(load.failure) or load.parsed)
+        if load.failure:
+            raise could_not_load(load.failure)
+
+    async def _give_up_on(self, load: _Load) -> None:
+        """A load from another site that fails ends its target, and says no more."""
+        await asyncio.sleep(_HANDOVER_S)
+        if load.dropped and not load.committed:
+            load.failure = _DROPPED
+            self._news.set()
 
     async def _current(self) -> str:
         if self._target is None:
@@ -215,28 +228,33 @@ class WebKitInspector:
                 self._session.abandon(_navigated(), params["oldTargetId"])
             case "Target.targetDestroyed":
                 target = params["targetId"]
-                self._provisional.discard(target)
-                if target == self._target:
+                if target in self._provisional:
+                    self._provisional.remove(target)
+                    self._loading.dropped = not self._provisional
+                    self._in_background(self._give_up_on(self._loading))
+                elif target == self._target:
                     self._target = None
                     words = f"{_PEER} navigated, crashed or closed during the call."
                     self._session.abandon(PodiumError(Code.LINK_LOST, words, "Try again."), target)
 
     def _follow_loading(self, target: str, method: str, params: dict[str, Any]) -> None:
-        request = target, params.get("requestId", "")
+        load = self._loading
         match method:
             case "Page.frameNavigated" if "parentId" not in params["frame"]:
-                self._commits += 1
-                self._parsed, self._documents = False, None
+                if load.dropped and params["frame"].get("url") == "about:blank":
+                    load.failure = _DROPPED  # this is the app's error page
+                load.committed = True
                 self._session.abandon(_navigated(), target, "Runtime.awaitPromise")
             case "Page.domContentEventFired" | "Page.loadEventFired":
-                self._parsed = True
+                load.parsed = load.committed
             case "Network.requestWillBeSent" if params.get("type") == "Document":
                 # The first of each target: any later one is a frame's.
-                if self._documents is not None and target not in dict(self._documents):
-                    self._documents.add(request)
-            case "Network.loadingFailed" if request in (self._documents or ()):
-                if not params.get("canceled"):
-                    self._load_failure = str(params.get("errorText") or "it failed")
+                if not load.committed and params["request"]["url"] != "about:blank":
+                    load.requests.setdefault(target, params["requestId"])
+                    load.dropped = False
+            case "Network.loadingFailed" if load.requests.get(target) == params["requestId"]:
+                if not (params.get("canceled") or load.committed):
+                    load.failure = str(params.get("errorText") or _DROPPED)
 
     def _in_background(self, work: Coroutine[Any, Any, object]) -> None:
         async def whatever_comes() -> None:
