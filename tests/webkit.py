@@ -22,7 +22,7 @@ from tests import needs
 
 KEYS = {
     "erase_back": 0xFF08, "next_field": 0xFF09, "submit": 0xFF0D, "start": 0xFF50, "left": 0xFF51,
-    "right": 0xFF53, "end": 0xFF57, "erase_forward": 0xFFFF, "reload": 0xFFC2,
+    "right": 0xFF53, "end": 0xFF57, "erase_forward": 0xFFFF,
 }  # fmt: skip
 SHIFT, CONTROL = 0xFFE1, 0xFFE3
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))

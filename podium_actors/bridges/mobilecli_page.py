@@ -74,7 +74,15 @@ class MobilecliInspector:
 
     async def _run(self, expression: str) -> dict[str, Any]:
         params: dict[str, object] = {"id": self._id, "expression": _BODY.format(expression)}
-        data = await self._call("device.webview.evaluate", params)
+        try:
+            data = await self._call("device.webview.evaluate", params)
+        except PodiumError as error:
+            if isinstance(error, UndeliveredError) or error.code is not Code.COMMAND_FAILED:
+                raise
+            if "SyntaxError" in error.message:
+                raise
+            # The script's own errors come as data, so the page went or hangs.
+            raise PodiumError(Code.LINK_LOST, error.message, "Try again.") from None
         try:
             return msgspec.json.decode(msgspec.json.decode(data, type=str), type=dict[str, Any])
         except (msgspec.DecodeError, UnicodeError, RecursionError):

@@ -49,8 +49,12 @@ async def assign(evaluate: Evaluate, url: str) -> bool:
 async def travel(evaluate: Evaluate, go: Callable[[], Awaitable[object]], within_s: float) -> bool:
     """Whether the page left in time, or `go` says False: that it need not. Awaits the parsing."""
     before = (await evaluate(_WHERE))[1:]
-    if await go() is False:
-        return True
+    try:
+        if await go() is False:
+            return True
+    except PodiumError as error:
+        if error.code is not Code.LINK_LOST:  # else it may have left before it could answer
+            raise
     until = Deadline.after(within_s)
     while True:
         try:

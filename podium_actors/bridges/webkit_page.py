@@ -16,6 +16,7 @@ from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 _PEER = "The page"
 _TARGET_LIMIT_S = 5.0
 _HANDOVER_S = 1.0  # in which a redirect to a third site gets its own target
+_ERROR_PAGE_S = 0.5
 _DROPPED = "the load failed, or the app refused it"
 _PIECE = 8_000  # characters, each of which may take 14 once it has been escaped twice
 _BOOTSTRAP = "Page.setBootstrapScript"
@@ -26,6 +27,7 @@ _GONE = ("Missing injected script", "Could not find object", "Missing execution 
 class _Load:
     """What is known of the latest load that we began."""
 
+    may_be_blank: bool = True
     requests: dict[str, str] = field(default_factory=dict)  # for the main document, by target
     committed: bool = False
     parsed: bool = False
@@ -98,14 +100,14 @@ class WebKitInspector:
 
     async def navigate(self, url: str) -> None:
         """By script, since `Page.navigate` is gone from recent releases."""
-        await self._load(lambda: assign(self.evaluate, url))
+        await self._load(lambda: assign(self.evaluate, url), _Load(url.startswith("about:")))
 
     async def reload(self) -> None:
         async def go() -> bool:
             await self.send("Page.reload")
             return True
 
-        await self._load(go)
+        await self._load(go, _Load())
 
     async def lost(self) -> PodiumError:
         return await self._session.lost()
@@ -158,12 +160,14 @@ class WebKitInspector:
             raise UndeliveredError.like(_navigated())
         return f'(0, eval)((pieces => (delete {slot}, pieces.join("")))({slot}))'
 
-    async def _load(self, go: Callable[[], Awaitable[bool]]) -> None:
+    async def _load(self, go: Callable[[], Awaitable[bool]], load: _Load) -> None:
         await self.keep("Network.enable")  # nothing else tells of a load that fails
-        load = self._loading = _Load()
+        self._loading = load
         if await go():
             await self._until(lambda: bool(load.failure) or load.parsed)
         if load.failure:
+            with suppress(TimeoutError):  # a late error page would cut the next call short
+                await asyncio.wait_for(self._until(lambda: load.parsed), _ERROR_PAGE_S)
             raise could_not_load(load.failure)
 
     async def _give_up_on(self, load: _Load) -> None:
@@ -241,8 +245,8 @@ class WebKitInspector:
         load = self._loading
         match method:
             case "Page.frameNavigated" if "parentId" not in params["frame"]:
-                if load.dropped and params["frame"].get("url") == "about:blank":
-                    load.failure = _DROPPED  # this is the app's error page
+                if params["frame"].get("url") == "about:blank" and not load.may_be_blank:
+                    load.failure = load.failure or _DROPPED  # this is the app's error page
                 load.committed = True
                 self._session.abandon(_navigated(), target, "Runtime.awaitPromise")
             case "Page.domContentEventFired" | "Page.loadEventFired":

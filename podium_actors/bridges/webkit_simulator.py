@@ -106,6 +106,8 @@ class _Daemon(Link):
         if isinstance(message, _List):
             self.answer_from_task(reply, lambda: self._list(message))
         elif isinstance(message, _Attach):
+            if self._apps is not None and message.app not in self._apps:
+                raise UndeliveredError(Code.LINK_LOST, "The page's app has ended.", "Launch it.")
             channel = _PageChannel(self, message.app, message.page)
             self.channels[channel.sender] = channel
             channel.post("forwardSocketSetup", MessageDataTypeChunkSupported=0)
@@ -130,7 +132,7 @@ class _Daemon(Link):
             self.post("getConnectedApplications")
             if not await self._comes(lambda: self._apps is not None, _APPS_LIMIT_S):
                 raise self._give_up(UndeliveredError.like(self._lost("lists no apps")))
-            apps: dict[str, Plist] = self._apps or {}
+            apps: dict[str, Plist] = dict(self._apps or {})
             front = {key for key in apps if _in_front(apps, key) is not False}
             self._listings = {}
             for key in apps:
@@ -185,6 +187,7 @@ class _Daemon(Link):
                 open_pages = {page["WIRPageIdentifierKey"] for page in pages}
                 self._end_channels(lambda each: each.app == app and each.page not in open_pages)
             case "_rpc_applicationDisconnected:":
+                (self._apps or {}).pop(app, None)
                 self._end_channels(lambda each: each.app == app)
             case "_rpc_applicationSentData:":
                 if channel := self.channels.get(argument.get("WIRDestinationKey", "")):

@@ -39,6 +39,7 @@ class WebApp(App):
         super().__init__(handset, WEB_APP, "Web Demo")
         self._handset = handset
         self._glass = glass
+        self._loop = asyncio.get_running_loop()
         self._ratio = ratio
         self._frame = frame
         self._fitted: tuple[float, float] | None = None
@@ -62,6 +63,10 @@ class WebApp(App):
     @property
     def on_screen(self) -> bool:
         return self._handset.foreground is self and self.shows_webview
+
+    def end_process(self) -> None:
+        """From any thread, as when the system kills the app."""
+        self._loop.call_soon_threadsafe(self._handset.stop, self)
 
     def reset(self) -> None:
         super().reset()

@@ -106,12 +106,19 @@ class Inspector:
                     {"id": 1, "method": "Target.sendMessageToTarget", "params": wrapped}
                 )
                 while True:
-                    message = (await socket.receive_json()).get("params", {}).get("message", "{}")
+                    outer = await socket.receive_json()
+                    message = outer.get("params", {}).get("message", "{}")
+                    left = '"Page.frameNavigated"' in message and '"parentId"' not in message
+                    if left or "error" in outer or outer.get("method") == "Target.targetDestroyed":
+                        return {"wasThrown": True, "result": {"description": "the page has gone"}}
                     if (answer := json.loads(message)).get("id") == 1:
                         failed = {"wasThrown": True, "result": {"description": str(answer)}}
                         return dict(answer.get("result", failed))
 
-            started = await call("Runtime.evaluate", expression=f"(async () => {{{body}\n}})()")
+            await call("Page.enable")
+            # From a timer, where the page's policy binds it as it would not bind an inspector.
+            later = f"new Promise(go => setTimeout(go)).then(async () => {{{body}\n}})"
+            started = await call("Runtime.evaluate", expression=later)
             if started.get("wasThrown"):
                 return started
             promise = started["result"]["objectId"]
@@ -145,6 +152,8 @@ class Inspector:
         self.proxy_url = f"http://{HOST}:{ports[0]}"
 
     async def _proxy_socket(self, request: web.Request) -> web.WebSocketResponse:
+        if not self.offered:
+            raise web.HTTPNotFound
         client = web.WebSocketResponse(max_msg_size=0)
         await client.prepare(request)
         self.app.inspectors.adopt_current()
