@@ -11,6 +11,7 @@ from podium_actors.runtime.threads import offload
 
 TOKEN_FILE = ".emulator_console_auth_token"  # noqa: S105 - a file name
 _MAX_REPLY_LINES = 10_000
+_MAX_LINE = 4000
 
 
 def console_port(serial: str) -> int | None:
@@ -27,6 +28,11 @@ class EmulatorConsole:
         """The reply without its closing OK. A KO is an error."""
         if re.search(r"[\r\n\0]", command):
             raise invalid("A line break would start a second console command.", "Remove it.")
+        if len(command.encode()) > _MAX_LINE:
+            raise invalid(
+                f"The console takes {_MAX_LINE} bytes a command; the rest would be another.",
+                "Send less text: each character outside ASCII takes 6 bytes.",
+            )
         try:
             reader, writer = await asyncio.open_connection("127.0.0.1", self._port)
         except OSError as error:
@@ -40,7 +46,7 @@ class EmulatorConsole:
                 writer.write(f"auth {await offload(self._token)}\n".encode())
                 await self._reply(reader, f"the token in {self._token_path}")
             writer.write(f"{command}\n".encode())
-            return await self._reply(reader, f"`{excerpt(command, 40)}`")
+            return await self._reply(reader, f"`{' '.join(command.split()[:2])}`")
         except (OSError, EOFError, ValueError) as error:
             raise PodiumError(
                 Code.LINK_LOST,

@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol, TypeAlias, runtime_checkable
 import msgspec
 
 from podium_actors.devices.backends import Backend, Backends
+from podium_actors.formats.app_file import AppFile
 
 Value: TypeAlias = Any  # JSON, in the form of `device_set`'s argument
 CallAction = Literal["call", "accept", "hold", "busy", "cancel"]
@@ -33,7 +34,7 @@ CONDITIONS = {
     "statusBar": _SIMULATOR,
     "clipboard": f"{_ANDROID} or {_SIMULATOR}, or input_text",
     "biometricsEnrolled": f"{_NEW_XCODE}; on an emulator, enrol a finger in Settings",
-    "batteryLevel": f"{_ANDROID}; statusBar changes what a simulator shows",
+    "batteryLevel": f"{_EMULATOR}; statusBar changes what a simulator shows",
     "charging": f"{_EMULATOR}; statusBar changes what a simulator shows",
     "sensors": _EMULATOR,
     "route": f"{_SIMULATOR}, or set_location for each point",
@@ -91,6 +92,11 @@ class LaunchOptions(msgspec.Struct, frozen=True, kw_only=True):
 class Identifying(Backend, Protocol):
     async def identity(self) -> str:
         """Tells it from a later device with the same id, which must not get its state."""
+
+
+class Describing(Backend, Protocol):
+    async def describe(self, path: Path) -> AppFile | None:
+        """What a file that this device could install says of itself, if it can be read."""
 
 
 class Launching(Backend, Protocol):
@@ -170,6 +176,7 @@ class Controls:
 
     dials: Mapping[str, Dial] = field(default_factory=dict)  # by the keys of `CONDITIONS`
     identity: Backends[Identifying] = field(default_factory=Backends)  # by default, its id
+    describing: Backends[Describing] = field(default_factory=Backends)
     launching: Backends[Launching] = _none("app_launch without options")
     foreground: Backends[Fronting] = _none("bundleId to name the app")
     resetting: Backends[Resetting] = _none("app_uninstall, then app_install")

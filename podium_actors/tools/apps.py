@@ -5,10 +5,14 @@ from typing import Any
 
 from pydantic import Field
 
+from podium_actors.automation.app_control import launch
+from podium_actors.automation.condition_forms import BundleId, Starting
+from podium_actors.automation.conditions import foreground
 from podium_actors.automation.reports import Acted
 from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile, Url, Watched
 from podium_actors.devices.capabilities import AppManaging
 from podium_actors.devices.device import Operator
+from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.files import user_path
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
@@ -18,7 +22,7 @@ tools = Toolset("apps")
 
 
 class OnApp(OnDevice):
-    bundle_id: str = Field(min_length=1, max_length=255)
+    bundle_id: BundleId
 
 
 class Managed(Done):
@@ -30,16 +34,15 @@ class AppDone(Managed):
     bundle_id: str
 
 
-async def _manage(
-    udid: str, ctx: Context, work: Callable[[AppManaging], Awaitable[str]], *, slow: bool = False
-) -> str:
+async def _manage(udid: str, ctx: Context, work: Callable[[AppManaging], Awaitable[str]]) -> str:
     async with ctx.operate(udid) as operator:
-        served = await operator.write(operator.driver.apps, work, abortable=slow)
+        served = await operator.write(operator.driver.apps, work)
     return served.value[:_MAX_OUTPUT]
 
 
 class Install(OnDevice):
     path: InputFile = Field(min_length=1)
+    launch: bool = False
     timeout_ms: int | None = Field(None, ge=100, le=MAX_TIMEOUT_MS)
 
     def time_limit_s(self, default_s: float) -> float:
@@ -48,17 +51,42 @@ class Install(OnDevice):
 
 class Installed(Managed):
     path: str
+    bundle_id: str | None = None
+    version: str | None = None
+    build: str | None = None
+    signed: bool | None = None
+    team: str | None = None
+    launched: bool | None = None
 
 
 @tools.tool(Effect.ACTS)
 async def app_install(args: Install, ctx: Context) -> Installed:
     """Installs or replaces an app from a file on this machine. Its data is kept."""
     path = user_path(args.path)
-    stdout = await _manage(args.udid, ctx, lambda b: b.install(path), slow=True)
-    return Installed(udid=args.udid, path=args.path, stdout=stdout)
+    async with ctx.operate(args.udid) as operator:
+        app, describing = None, operator.driver.controls.describing
+        if describing.in_order:
+            app = (await operator.read(describing, lambda b: b.describe(path))).value
+        served = await operator.write(
+            operator.driver.apps, lambda b: b.install(path), abortable=True
+        )
+        result = Installed(udid=args.udid, path=args.path, stdout=served.value[:_MAX_OUTPUT])
+        if app:
+            result.bundle_id, result.version, result.build = app.bundle_id, app.version, app.build
+            result.signed, result.team = app.signed, app.team
+        if args.launch:
+            if not app:
+                raise PodiumError(
+                    Code.UNVERIFIABLE,
+                    f"{path.name} was installed, but does not tell its id, so it was not launched.",
+                    "Take the bundleId from app_list, and call app_launch.",
+                )
+            await launch(operator, app.bundle_id, ctx.host)
+            result.launched = True
+    return result
 
 
-class Launch(Watched, OnApp):
+class Launch(Starting, Watched, OnApp):
     pass
 
 
@@ -68,11 +96,11 @@ class Launched(Acted, AppDone):
 
 @tools.tool(Effect.SETS)
 async def app_launch(args: Launch, ctx: Context) -> Launched:
-    """Starts an app, or brings it to the front if it runs."""
+    """Starts an app, or brings it to the front if it runs. Any launch option restarts it."""
 
     async def act(operator: Operator) -> Launched:
-        served = await operator.write(operator.driver.apps, lambda b: b.launch(args.bundle_id))
-        return Launched(udid=args.udid, bundle_id=args.bundle_id, stdout=served.value[:_MAX_OUTPUT])
+        said = await launch(operator, args.bundle_id, ctx.host, args.options)
+        return Launched(udid=args.udid, bundle_id=args.bundle_id, stdout=said[:_MAX_OUTPUT])
 
     return await ctx.act(args.udid, args, act)
 
@@ -92,6 +120,7 @@ async def app_uninstall(args: OnApp, ctx: Context) -> AppDone:
 
 
 class ListApps(OnDevice):
+    include_system: bool = True
     cursor: str | None = None
 
 
@@ -112,6 +141,7 @@ async def app_list(args: ListApps, ctx: Context) -> AppList:
     else:
         observer = await ctx.observe(args.udid)
         apps = (await observer.read(observer.driver.apps, lambda b: b.list_apps(), "apps")).value
+        apps = [app for app in apps if args.include_system or app.type == "User"]
         entries = [{"bundleId": a.bundle_id, "name": a.name, "type": a.type} for a in apps]
         page = ctx.services.pages.first(subject, sorted(entries, key=lambda e: e["type"] != "User"))
     return AppList(
@@ -123,20 +153,30 @@ async def app_list(args: ListApps, ctx: Context) -> AppList:
     )
 
 
+class OnAnyApp(OnDevice):
+    bundle_id: BundleId | None = None
+
+
 class StateOfApp(Result):
     udid: str
     bundle_id: str
     installed: bool
     running: bool
+    foreground: bool | None = None
 
 
 @tools.tool(Effect.READS)
-async def app_state(args: OnApp, ctx: Context) -> StateOfApp:
-    """Whether an app is installed, and whether it runs."""
+async def app_state(args: OnAnyApp, ctx: Context) -> StateOfApp:
+    """Whether an app is installed, and whether it runs. With no bundleId: the app in front."""
     observer = await ctx.observe(args.udid)
-    state = (await observer.read(observer.driver.apps, lambda b: b.app_state(args.bundle_id))).value
+    if (bundle_id := args.bundle_id) is None:
+        app = await foreground(observer)
+        return StateOfApp(
+            udid=args.udid, bundle_id=app, installed=True, running=True, foreground=True
+        )
+    state = (await observer.read(observer.driver.apps, lambda b: b.app_state(bundle_id))).value
     return StateOfApp(
-        udid=args.udid, bundle_id=args.bundle_id, installed=state.installed, running=state.running
+        udid=args.udid, bundle_id=bundle_id, installed=state.installed, running=state.running
     )
 
 

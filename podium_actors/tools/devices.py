@@ -133,6 +133,7 @@ class Size(Result):
     height_px: int
     tap_width: int
     tap_height: int
+    density: float  # pixels to a dp or a point
 
 
 @tools.tool(Effect.READS)
@@ -141,7 +142,11 @@ async def screen_size(args: OnDevice, ctx: Context) -> Size:
     metrics = (await (await ctx.observe(args.udid)).metrics()).value
     width, height = metrics.pixels
     return Size(
-        width_px=width, height_px=height, tap_width=metrics.width, tap_height=metrics.height
+        width_px=width,
+        height_px=height,
+        tap_width=metrics.width,
+        tap_height=metrics.height,
+        density=round(metrics.pixels_per_unit * metrics.units_per_dp, 4),
     )
 
 

@@ -105,15 +105,21 @@ class ResidentUi:
     async def finish_typing(self) -> None:
         before, self._borrowed_clipboard = self._borrowed_clipboard, None
         if before is not None:
-            await self._call("setClipboard", None, before)
+            await self.set_clipboard(before)
+
+    async def clipboard(self) -> str:
+        return await self._call("getClipboard") or ""
+
+    async def set_clipboard(self, text: str) -> None:
+        await self._call("setClipboard", None, text)
 
     async def _load_clipboard(self, text: str) -> None:
         try:
-            before = await self._call("getClipboard") or ""
+            before = await self.clipboard()
             if self._borrowed_clipboard is None:
                 self._borrowed_clipboard = before
-            await self._call("setClipboard", None, text)
-            loaded = await self._call("getClipboard") == text
+            await self.set_clipboard(text)
+            loaded = await self.clipboard() == text
         except PodiumError:
             loaded = False
         if not loaded:

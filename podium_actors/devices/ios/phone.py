@@ -11,20 +11,23 @@ from podium_actors.devices.ios.linked import Presence
 from podium_actors.devices.ios.simulator import Simctl, checked_bundle_id, not_installed
 from podium_actors.devices.ios.wda_ui import WdaUi
 from podium_actors.errors import Code, UndeliveredError, invalid
+from podium_actors.formats.app_file import describe_bundle
 from podium_actors.formats.devicectl import records
 from podium_actors.runtime.threads import offload
 
 _SAFARI = "com.apple.mobilesafari"
+_BUILD_FOR_THE_PHONE = (
+    "This build is for a simulator, or for another kind of device. Build for the phone "
+    "(`-sdk iphoneos`), with a deployment target no newer than its iOS."
+)
+_SIGN_IT = (
+    "A phone takes only a signed build. In Xcode choose a team under Signing & Capabilities, "
+    "register the phone with it, and build for the device; then trust the certificate on the "
+    "phone (Settings > General > VPN & Device Management)."
+)
 _REMEDIES = {
-    ("not built to support",): (
-        "This build is for a simulator, or for another kind of device. Build for the phone "
-        "(`-sdk iphoneos`), with a deployment target no newer than its iOS."
-    ),
-    ("signature", "not signed", "verif", "provisioning profile", "0xe80080"): (
-        "A phone takes only a signed build. In Xcode choose a team under Signing & Capabilities, "
-        "register the phone with it, and build for the device; then trust the certificate on the "
-        "phone (Settings > General > VPN & Device Management)."
-    ),
+    ("not built to support",): _BUILD_FOR_THE_PHONE,
+    ("signature", "not signed", "verif", "provisioning profile", "0xe80080"): _SIGN_IT,
     ("Developer Mode",): "On the phone, turn on Settings > Privacy & Security > Developer Mode.",
     ("locked",): "Unlock the phone.",
 }
@@ -45,6 +48,13 @@ class Devicectl:
     async def install(self, path: Path) -> str:
         if path.suffix.lower() not in (".app", ".ipa") or not await offload(path.exists):
             raise invalid(f"{path} is not an .app or an .ipa.", "Give the path of a signed build.")
+        app = await offload(lambda: describe_bundle(path), owner=self._udid)
+        if app and app.for_simulator:
+            raise invalid(f"{path.name} is a build for a simulator.", _BUILD_FOR_THE_PHONE)
+        if app and not app.signed:  # iOS itself would say only ApplicationVerificationFailed
+            raise invalid(
+                f"{path.name} has no signature, most likely from CODE_SIGNING_ALLOWED=NO.", _SIGN_IT
+            )
         await self._run("install app", path, timeout=SLOW_LIMIT_S)
         return f"Installed {path.name}"
 

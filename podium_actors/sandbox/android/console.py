@@ -3,6 +3,7 @@
 import asyncio
 from pathlib import Path
 
+from podium_actors.sandbox.android import console_commands
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.app.journal import Call
 from podium_actors.sandbox.loop import Listener
@@ -20,6 +21,7 @@ class Console:
         self.killed = asyncio.Event()
         self._token_file = token_file
         self._token = token
+        self._snapshots = console_commands.Snapshots()
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         def reply(text: str) -> None:
@@ -46,9 +48,23 @@ class Console:
                     return
                 case words if authenticated or words in (["avd", "name"], ["ping"]):
                     self.device.journal.calls.add(Call("console", list(words)))
-                    reply(self._answer(words))
+                    reply(self._extra(words, line.decode(errors="replace")) or self._answer(words))
                 case _:
                     reply(UNKNOWN)
+
+    def _extra(self, words: list[str], line: str) -> str | None:
+        device = self.device
+        match words:
+            case ["sms", *_]:
+                return console_commands.sms(device.conditions, line.strip())
+            case ["avd", "snapshot", *rest]:
+                return self._snapshots.answer(device, rest)
+            case ["rotate"]:
+                device.handset.rotate(device.handset.rotation - 1)
+                return "OK"
+            case [name, *rest] if name in console_commands.COMMANDS:
+                return console_commands.COMMANDS[name](device.conditions, rest)
+        return None
 
     def _answer(self, words: list[str]) -> str:
         match words:

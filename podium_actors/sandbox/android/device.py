@@ -5,6 +5,7 @@ import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from podium_actors.sandbox.android.conditions import Conditions
 from podium_actors.sandbox.android.files import Files
 from podium_actors.sandbox.android.handset import AndroidHandset
 from podium_actors.sandbox.android.logbook import Logbook
@@ -72,8 +73,9 @@ class Device:
         self.settings: dict[str, dict[str, str]] = {
             "system": {"accelerometer_rotation": "1", "user_rotation": "0"},
             "secure": {"default_input_method": f"{self.handset.keyboard_id}/.LatinIME"},
-            "global": {"airplane_mode_on": "0"},
+            "global": {"airplane_mode_on": "0", "wifi_on": "1", "mobile_data": "1"},
         }
+        self.conditions = Conditions()
         self.location: tuple[float, float] | None = None
         """Latitude, then longitude."""
         self.processes: dict[int, Running] = {}

@@ -1,12 +1,13 @@
 """iOS's own windows: the status bar, the keyboard and system alerts. Units are points."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from podium_actors.sandbox.app.base import App
 from podium_actors.sandbox.app.handset import Handset
 from podium_actors.sandbox.app.layout import Button, Dialog
 from podium_actors.sandbox.app.views import Rect, View, Window
+from podium_actors.sandbox.ios.conditions import Conditions
 
 SPRINGBOARD = "com.apple.springboard"
 EDGE = 20
@@ -33,6 +34,10 @@ class IosHandset(Handset):
     keyboard_id = "com.apple.keyboard"
     top_inset = 62
     bottom_inset = 34
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions()
 
     def system_bars(self, screen: Rect) -> list[Window]:
         bar = View("group", screen._replace(bottom=54))

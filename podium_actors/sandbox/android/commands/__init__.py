@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from podium_actors.sandbox.android.commands import (
     activities,
+    conditions,
     dumpsys,
     input_events,
     logs,
@@ -21,9 +22,12 @@ from podium_actors.sandbox.arguments import ProgramError
 
 SERVICES: dict[str, Program] = {
     "activity": activities.am,
+    "connectivity": conditions.connectivity,
     "input": input_events.input_,
+    "locale": conditions.locale,
     "package": packages.pm,
     "settings": settings.settings,
+    "uimode": conditions.uimode,
     "window": settings.wm,
 }
 
@@ -60,6 +64,7 @@ PROGRAMS: dict[str, Program] = TOYBOX | {
     "screencap": screen.screencap,
     "screenrecord": screenrecord,
     "settings": _once_booted("settings"),
+    "svc": conditions.svc,
     "toybox": multicall,
     "uiautomator": screen.uiautomator,
     "wm": _once_booted("window"),

@@ -11,6 +11,7 @@ from podium_actors.sandbox.arguments import ProgramError
 
 MAIN = "android.intent.action.MAIN"
 VIEW = "android.intent.action.VIEW"
+SCAN = "android.intent.action.MEDIA_SCANNER_SCAN_FILE"
 VALUED = {"-a", "-c", "-d", "-f", "-n", "-p", "-t", "--user", "--display", "--esn"}
 EXTRAS = {"-e", "--es", "--ez", "--ei", "--el", "--ef", "--eu"}
 SWITCHES = ("-W", "-S", "-D", "--brief", "--components", "--activity-", "--grant-")
@@ -73,6 +74,12 @@ async def am(process: Process) -> None:
     match process.args:
         case ["start" | "start-activity", *args]:
             _start(process, Intent.parse("start", args))
+        case ["broadcast", *args]:
+            intent = Intent.parse("broadcast", args)
+            path = intent.options.get("-d", "").removeprefix("file://")
+            if intent.options.get("-a") == SCAN and process.device.files.is_file(path):
+                process.device.conditions.scanned.append(path)
+            process.say(f"Broadcasting: {intent.describe()}", "Broadcast completed: result=0")
         case ["force-stop", *_, package]:
             if app := handset.apps.get(package):
                 handset.stop(app)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from podium_actors.sandbox.android.commands import dumpsys_window, logs
+from podium_actors.sandbox.android.commands import conditions, dumpsys_window, logs
 from podium_actors.sandbox.android.commands.screen import displays
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.shell.process import Process
@@ -93,6 +93,7 @@ def _package(device: Device, args: list[str]) -> list[str]:
             f"  Package [{package}] (5e1f00d):",
             f"    versionCode=1 minSdk=21 targetSdk={device.api}",
             "    versionName=1.0",
+            *conditions.permission_report(device, package),
         ]
     return lines
 

@@ -66,7 +66,7 @@ def policy(device: Device) -> list[str]:
         "WINDOW MANAGER POLICY STATE (dumpsys window policy)",
         f"    mAwake={awake} mScreenOnEarly={awake} mScreenOnFully={awake}",
         "    mShowingDream=false mDreamingLockscreen=false",
-        "    isKeyguardShowing=false",
+        f"    isKeyguardShowing={str(device.conditions.keyguard).lower()}",
         "",
     ]
 

@@ -4,6 +4,7 @@ import asyncio
 
 from podium_actors.sandbox.android.apk import InstallError, package_of
 from podium_actors.sandbox.android.commands.activities import Intent
+from podium_actors.sandbox.android.commands.conditions import change_permission
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.handset import PERMISSIONS, SYSTEM_UI
 from podium_actors.sandbox.android.shell.process import Process
@@ -41,6 +42,8 @@ async def pm(process: Process) -> int | None:
             return _uninstall(process, package)
         case ["clear", package]:
             _clear(process, package)
+        case ["grant" | "revoke" | "clear-permission-flags" as verb, package, name, *_]:
+            change_permission(process.device, verb, package, name)
         case ["resolve-activity", *rest]:
             _resolve(process, Intent.parse("resolve-activity", rest))
         case _:
@@ -97,6 +100,7 @@ def _uninstall(process: Process, package: str) -> int:
         process.say("Failure [DELETE_FAILED_INTERNAL_ERROR]")
         return 1
     process.device.handset.uninstall(app)
+    process.device.conditions.forget(package)
     process.say("Success")
     return 0
 
@@ -107,6 +111,7 @@ def _clear(process: Process, package: str) -> None:
     if app := process.device.handset.apps.get(package):
         process.device.handset.stop(app)
         app.clear_data()
+        process.device.conditions.forget(package)
     process.say("Success")
 
 

@@ -45,7 +45,7 @@ async def wm(process: Process) -> None:
         case ["set-user-rotation", *rest] if process.device.api in {29, 30}:
             _user_rotation(process, rest)
         case ["dismiss-keyguard"]:
-            pass  # The phone has no lock screen.
+            pass  # Only a passcode brings a lock screen, and this does not get past one.
         case _:
             raise ProgramError(f"Unknown command: {' '.join(process.args[:1])}", 255)
 

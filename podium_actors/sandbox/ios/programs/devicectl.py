@@ -10,6 +10,7 @@ from podium_actors.sandbox.arguments import Arguments, ProgramError
 from podium_actors.sandbox.ios.bundles import executable, read_bundle
 from podium_actors.sandbox.ios.device import ORIENTATIONS, Device, stable_uuid
 from podium_actors.sandbox.ios.mac import Mac
+from podium_actors.sandbox.ios.programs import devicectl_settings
 from podium_actors.sandbox.ios.programs.devicectl_listing import describe, displays
 from podium_actors.sandbox.ios.programs.plutil import apple_json
 from podium_actors.sandbox.loop import pause
@@ -18,7 +19,7 @@ from podium_actors.sandbox.programs import Invocation
 DOMAIN = "com.apple.dt.CoreDeviceError"
 VALUED = (
     "--device", "-d", "--json-output", "-j", "--timeout", "-t", "--payload-url", "--pid", "-p",
-    "--bundle-id", "--environment-variables", "-e", "--log-output",
+    "--bundle-id", "--environment-variables", "-e", "--log-output", *devicectl_settings.VALUED,
 )  # fmt: skip
 # Each command, with its number of operands and the Xcode that brought it.
 COMMANDS = {
@@ -31,7 +32,7 @@ COMMANDS = {
     "device process launch": (1, 15),
     "device process terminate": (0, 15),
     "device orientation set": (1, 27),
-}
+} | dict.fromkeys(devicectl_settings.COMMANDS, (0, 27))
 Result = dict[str, Any]
 
 
@@ -148,6 +149,8 @@ async def _act(
             if operand not in ORIENTATIONS:
                 raise ProgramError(f"Error: The value '{operand}' is invalid for the device", 64)
             handset.rotate(ORIENTATIONS.index(operand))
+        case _:
+            result = devicectl_settings.answer(handset.conditions, name, arguments)
     return result
 
 
@@ -217,6 +220,7 @@ def _launch(device: Device, bundle_id: str, arguments: Arguments) -> Result:
         extras = json.loads(arguments.value("--environment-variables", "-e") or "{}")
     except ValueError:
         raise ProgramError("Error: The environment variables are not valid JSON", 64) from None
+    device.handset.conditions.arguments = arguments.operands[4:]
     device.launch(app, restart=arguments.has("--terminate-existing"), extras=extras)
     if url := arguments.value("--payload-url"):
         device.open_url(url)

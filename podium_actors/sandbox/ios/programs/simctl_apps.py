@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from podium_actors.sandbox.app.base import App
-from podium_actors.sandbox.ios.bundles import executable, read_bundle
+from podium_actors.sandbox.ios.bundles import executable, make_app, read_bundle
 from podium_actors.sandbox.ios.device import stable_uuid
-from podium_actors.sandbox.ios.programs import oslog
+from podium_actors.sandbox.ios.programs import oslog, simctl_conditions
 from podium_actors.sandbox.ios.programs.plutil import old_style
 from podium_actors.sandbox.ios.programs.simctl_command import (
     INCOMPLETE,
@@ -69,6 +69,8 @@ async def get_app_container(command: Command) -> None:
     app = _installed(command, command.operands[0])
     folder = _container(command, app, "Data" if command.operands[1:] == ["data"] else "Bundle")
     folder.mkdir(parents=True, exist_ok=True)
+    if folder.suffix == ".app":
+        make_app(folder, app.id)
     command.call.out(f"{folder}\n")
 
 
@@ -104,6 +106,8 @@ async def launch(command: Command) -> None:
         raise failure("FBSOpenApplicationServiceErrorDomain", 4, refusal)
     variables = command.call.env.items()
     extras = {key.removeprefix(CHILD): value for key, value in variables if key.startswith(CHILD)}
+    argv = command.call.argv
+    device.handset.conditions.arguments = argv[argv.index(bundle_id) + 1 :]
     restart = command.arguments.has("--terminate-running-process")
     command.call.out(f"{bundle_id}: {device.launch(app, restart=restart, extras=extras)}\n")
 
@@ -128,6 +132,9 @@ async def openurl(command: Command) -> None:
 async def spawn(command: Command) -> None:
     if command.operands[:1] == ["log"]:
         await oslog.log(command.device, command.call)
+        return
+    if command.operands[:1] == ["defaults"]:
+        simctl_conditions.defaults(command)
         return
     if command.operands != ["launchctl", "list"]:
         raise no_such_file()

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 
 from podium_actors.sandbox.arguments import ProgramError
+from podium_actors.sandbox.ios.programs import simctl_conditions
 from podium_actors.sandbox.ios.programs.simctl_command import (
     POSIX,
     Command,
@@ -71,17 +72,28 @@ async def _record(command: Command, path: Path) -> None:
 
 
 async def location(command: Command) -> None:
+    device, state = command.device, command.device.handset.conditions
     match command.operands:
         case ["clear"]:
-            command.device.location = None
-        case ["set", pair] | ["start", pair, _, *_]:
-            try:
-                latitude, longitude = map(float, pair.split(","))
-            except ValueError:
-                raise ProgramError(f"Invalid latitude,longitude pair: {pair}", 22) from None
-            command.device.location = latitude, longitude
+            device.location = state.route = None
+        case ["set", pair]:
+            device.location, state.route = _place(pair), None
+        case ["start", *pairs]:
+            pairs = (await command.call.stdin.read()).decode().split() if pairs == ["-"] else pairs
+            if len(pairs) < 2:
+                raise command.misused()
+            state.route = float(command.arguments.value("--speed") or 20), list(map(_place, pairs))
+            device.location = _place(pairs[0])
         case _:
             raise command.misused()
+
+
+def _place(pair: str) -> tuple[float, float]:
+    try:
+        latitude, longitude = map(float, pair.split(","))
+    except ValueError:
+        raise ProgramError(f"Invalid latitude,longitude pair: {pair}", 22) from None
+    return latitude, longitude
 
 
 async def privacy(command: Command) -> None:
@@ -100,9 +112,19 @@ async def privacy(command: Command) -> None:
 
 
 async def keychain(command: Command) -> None:
-    if command.operands != ["reset"]:
-        raise command.misused()
-    command.device.keychain_resets += 1
+    certificates = command.device.handset.conditions.certificates
+    match command.operands:
+        case ["reset"]:
+            command.device.keychain_resets += 1
+            certificates.clear()
+        case ["add-cert" | "add-root-cert" as kind, name]:
+            if not (path := command.call.path(name)).is_file():
+                raise no_such_file()
+            if not path.read_bytes().startswith((b"-----BEGIN CERTIFICATE-----", b"\x30")):
+                raise failure(POSIX, 22, "Unable to load the certificate", "Invalid argument")
+            certificates.append((kind, path.name))
+        case _:
+            raise command.misused()
 
 
 async def addmedia(command: Command) -> None:
@@ -126,6 +148,6 @@ async def pbpaste(command: Command) -> None:
     command.call.out(command.device.handset.typist.clipboard or "")
 
 
-SUBCOMMANDS: dict[str, Subcommand] = {
+SUBCOMMANDS: dict[str, Subcommand] = simctl_conditions.SUBCOMMANDS | {
     each.__name__: each for each in (io, location, privacy, keychain, addmedia, pbcopy, pbpaste)
 }

@@ -96,6 +96,8 @@ def _installed(device: Device, bundle_id: str, error: str = "unknown error") -> 
 @routes.add("POST S/wda/apps/launch", "POST S/wda/apps/activate")
 async def launch(request: Request) -> None:
     app = _installed(request.device, request.need("bundleId", str))
+    if not app.running:
+        request.device.handset.conditions.arguments = request.body.get("arguments", [])
     request.device.launch(app, restart=False, extras=request.body.get("environment"))
 
 
