@@ -63,6 +63,7 @@ class AndroidDevices(Output):
 class DeviceList(Result):
     ios: list[dict[str, Any]]
     android: AndroidDevices
+    browsers: list[dict[str, Any]] | None
     errors: dict[str, str] | None
     next_cursor: str | None
     next: list[str] | None
@@ -97,6 +98,7 @@ async def device_list(args: Paged, ctx: Context) -> DeviceList:
             devices=[entry for entry in android if entry["state"] != "stopped"],
             avds=[entry for entry in android if entry["state"] == "stopped"] or None,
         ),
+        browsers=[entry for entry in page.items if entry["platform"] == "browser"] or None,
         errors={name: error for name, error in errors.items() if name != "android"} or None,
         next_cursor=page.next_cursor,
         next=page.hints,
@@ -123,7 +125,7 @@ class BootResult(Done):
 
 @tools.tool(Effect.SETS)
 async def device_boot(args: Boot, ctx: Context) -> BootResult:
-    """Boots a virtual device and waits until it is usable. Use the udid that it returns."""
+    """Boots a virtual device, or udid "browser", until it is usable. Use the udid returned."""
     booted = await ctx.services.directory.boot(args.udid, ctx.deadline, ctx.progress)
     return BootResult(udid=booted.udid, already_booted=booted.already)
 
