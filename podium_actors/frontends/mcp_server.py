@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import functools
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -32,7 +33,7 @@ def build_server(services: Services) -> Server[Any]:
 
     async def call_tool(ctx: Request, params: types.CallToolRequestParams) -> types.CallToolResult:
         answer = await _answer(ctx, Call(params.name, params.arguments or {}), services)
-        return types.CallToolResult.model_validate(_result(answer))
+        return types.CallToolResult.model_validate(result_of(answer))
 
     async def shortcut(ctx: Request, call_next: CallNext) -> HandlerResult:
         """The SDK validates a call twice and its result twice more. `dispatch` has its own."""
@@ -40,7 +41,7 @@ def build_server(services: Services) -> Server[Any]:
         if greeted and ctx.method == "tools/call" and ctx.request_id is not None:
             match ctx.params:
                 case {"name": str(name), "arguments": dict(arguments)}:
-                    return _result(await _answer(ctx, Call(name, arguments), services))
+                    return result_of(await _answer(ctx, Call(name, arguments), services))
         return await call_next(ctx)
 
     server: Server[Any] = Server(
@@ -58,26 +59,39 @@ def build_server(services: Services) -> Server[Any]:
 async def _answer(ctx: Request, call: Call, services: Services) -> Answer:
     if not ctx.meta or ctx.meta.get("progress_token") is None:
         return await dispatch(call, services)
-    news: asyncio.Queue[str] = asyncio.Queue()
-    reporter = asyncio.create_task(_report(ctx, news))
+
+    async def report(count: int, message: str) -> None:
+        with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
+            await ctx.session.report_progress(count, None, message)
+
+    return await answer_with_progress(call, services, report)
+
+
+async def answer_with_progress(
+    call: Call, services: Services, report: Callable[[int, str], Awaitable[None]]
+) -> Answer:
+    """Reports the latest news, with how many there were, at a pace that a client can show."""
+    count, latest, fresh = 0, "", asyncio.Event()
+
+    def note(message: str) -> None:
+        nonlocal count, latest
+        count, latest = count + 1, message
+        fresh.set()
+
+    async def keep_reporting() -> None:
+        while await fresh.wait():
+            fresh.clear()
+            await report(count, latest)
+            await asyncio.sleep(_PROGRESS_GAP_S)
+
+    reporter = asyncio.create_task(keep_reporting())
     try:
-        return await dispatch(Call(call.tool, call.arguments, news.put_nowait), services)
+        return await dispatch(Call(call.tool, call.arguments, note), services)
     finally:
         reporter.cancel()
 
 
-async def _report(ctx: Request, news: asyncio.Queue[str]) -> None:
-    """Sends the latest news, at a pace that a client can show."""
-    count = 0
-    with suppress(anyio.BrokenResourceError, anyio.ClosedResourceError):
-        while True:
-            messages = [await news.get(), *(news.get_nowait() for _ in range(news.qsize()))]
-            count += len(messages)
-            await ctx.session.report_progress(count, None, messages[-1])
-            await asyncio.sleep(_PROGRESS_GAP_S)
-
-
-def _result(answer: Answer) -> dict[str, Any]:
+def result_of(answer: Answer) -> dict[str, Any]:
     """Text and structured content are each complete, since clients keep only one of them."""
     text = {"type": "text", "text": answer.text or msgspec.json.encode(answer.payload).decode()}
     if answer.picture is None:

@@ -19,6 +19,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from podium_actors.app import running
+from podium_actors.frontends.direct_calls import DirectCalls
 from podium_actors.frontends.mcp_server import build_server
 from podium_actors.frontends.wire import MAX_LINE_BYTES, LineReader, LineWriter, claim_wire
 from podium_actors.settings import Settings
@@ -40,10 +41,13 @@ class _Stream:
 
 
 class Outgoing(_Stream):
-    def __init__(self, writer: LineWriter) -> None:
+    def __init__(self, writer: LineWriter, direct: DirectCalls) -> None:
         self._writer = writer
+        self._direct = direct
 
     async def send(self, item: SessionMessage, /) -> None:
+        # Only the answer to `initialize` has this key.
+        self._direct.greeted |= "protocolVersion" in getattr(item.message, "result", ())
         self._writer.write(item.message.model_dump_json(by_alias=True, exclude_unset=True).encode())
 
     def reject(self, code: int, message: str, request_id: object = None) -> None:
@@ -58,13 +62,20 @@ class Outgoing(_Stream):
 
 
 class Incoming(_Stream):
-    def __init__(self, reader: LineReader, outgoing: Outgoing) -> None:
+    def __init__(self, reader: LineReader, outgoing: Outgoing, direct: DirectCalls) -> None:
         self._reader = reader
+        self._direct = direct
         self._outgoing = outgoing
 
     async def receive(self) -> SessionMessage:
         while (line := await self._reader.lines.get()) is not None:
-            if line.strip() and (message := self._parse(line.removeprefix(codecs.BOM_UTF8))):
+            line = line.removeprefix(codecs.BOM_UTF8)
+            if line.strip() and not self._direct.takes(line) and (message := self._parse(line)):
+                match message:
+                    case types.JSONRPCNotification(
+                        method="notifications/cancelled", params=dict(p)
+                    ):
+                        self._direct.cancel(p.get("requestId"))
                 return SessionMessage(message)
         self._reader.end()  # for whoever asks next
         raise anyio.EndOfStream
@@ -119,13 +130,17 @@ async def serve(settings: Settings) -> None:
     """Until stdin closes or a signal arrives. Either way the tree stops, children first."""
     wire_in, wire_out = claim_wire()
     writer = LineWriter(wire_out)
-    outgoing = Outgoing(writer)
-    reader = LineReader(wire_in, outgoing.reject_long_line)
-    _on_signals(reader.end)
     async with running(settings) as services:
+        direct = DirectCalls(services, writer.write)
+        outgoing = Outgoing(writer, direct)
+        reader = LineReader(wire_in, outgoing.reject_long_line)
+        _on_signals(reader.end)
         server = build_server(services)
-        await server.run(
-            Incoming(reader, outgoing), outgoing, server.create_initialization_options()
-        )
+        try:
+            await server.run(
+                Incoming(reader, outgoing, direct), outgoing, server.create_initialization_options()
+            )
+        finally:
+            await direct.close()
     if not writer.drained(timeout=2):
         os._exit(0)  # the client no longer reads, and Python would wait for the writer for ever
