@@ -115,6 +115,9 @@ class Settings(BaseModel):
         default=False,
         description="`1` lets `app_build` use Gradle's daemon, which is faster but outlives it.",
     )
+    alttester_port: int = Field(
+        13000, ge=1, le=65535, description="The port of AltTester Desktop on this machine."
+    )
     idle_ms: int = Field(
         120_000, ge=100, description="An unused UI server or driver is stopped after this long."
     )

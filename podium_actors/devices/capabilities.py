@@ -224,6 +224,7 @@ class Driver:
     introduction: Backends[Introducing] = field(default_factory=Backends)
     host_ports: Backends[HostReaching] = field(default_factory=Backends)
     taps_in_pixels: bool = True
+    unity_platform: str = "WebGLPlayer"  # as a game on it introduces itself to AltTester
     layout_unit: str = "dp"
     smallest_target: int = 48  # in that unit, by the platform's guidelines
     takes_maestro: bool = True  # as its last backend

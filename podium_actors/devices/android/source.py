@@ -113,6 +113,7 @@ class AndroidSource:
             introduction=Backends(Development(adb)),
             host_ports=Backends(Development(adb)),
             ui_links=(resident.link,),
+            unity_platform="Android",
         )
 
     async def checks(self) -> list[Check]:

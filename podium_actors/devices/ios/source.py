@@ -174,6 +174,7 @@ class IosSource:
             taps_in_pixels=False,
             layout_unit="pt",
             smallest_target=44,
+            unity_platform="IPhonePlayer",
             ui_links=(wda.link, mobilecli.link),  # idb needs no XCTest session, so it may stay
         )
 
