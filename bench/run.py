@@ -11,6 +11,7 @@ from pathlib import Path
 import android
 import ios
 import logs_and_builds
+import rive
 import screens
 import startup
 from figures import Figure, print_table
@@ -32,6 +33,7 @@ SECTIONS = {
     "tree": screens.large_tree,
     "logs": logs_and_builds.log_flood,
     "build-log": logs_and_builds.big_build_log,
+    "rive": rive.analysis,
 }
 NOTE = "Devices are stand-ins, and their delays are modelled, not measured on hardware."
 

@@ -9,24 +9,33 @@ from podium_actors.version import __version__
 _HOMES = {
     "PodiumError": "errors",
     "UISchema": "ui.forms.schema",
+    "advise_rive": "formats.rive.advisor",
+    "analyze_rive": "automation.rive.files",
     "detect_tier": "automation.intent.tiers",
     "estimate_tokens": "automation.intent.tiers",
     "generate_schema": "ui.forms.sources",
     "recommend_mode": "automation.intent.tiers",
+    "render_rive_report": "formats.rive.report",
 }
 __all__ = [
     "PodiumError",
     "UISchema",
     "__version__",
+    "advise_rive",
+    "analyze_rive",
     "detect_tier",
     "estimate_tokens",
     "generate_schema",
     "recommend_mode",
+    "render_rive_report",
 ]
 
 if TYPE_CHECKING:
     from podium_actors.automation.intent.tiers import detect_tier, estimate_tokens, recommend_mode
+    from podium_actors.automation.rive.files import analyze_rive
     from podium_actors.errors import PodiumError
+    from podium_actors.formats.rive.advisor import advise_rive
+    from podium_actors.formats.rive.report import render_rive_report
     from podium_actors.ui.forms.schema import UISchema
     from podium_actors.ui.forms.sources import generate_schema
 else:

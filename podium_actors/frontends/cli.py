@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from podium_actors.errors import PodiumError
+from podium_actors.frontends import rive
 from podium_actors.settings import Settings
 from podium_actors.version import __version__
 
@@ -18,10 +19,12 @@ MAX_SANDBOX_PHONES = 512
 EXIT_CONFIGURATION = 2
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None) -> int:  # noqa: PLR0911 - one for each command
     args = _parser().parse_args(argv)
     # Each command imports only its own front end: a client allows 10 s for start-up.
     try:
+        if args.command in rive.COMMANDS:
+            return rive.run(args)
         if args.command == "demo":
             from podium_actors.frontends.demo import run_demo  # noqa: PLC0415
 
@@ -71,6 +74,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     selftest.add_argument("udid", metavar="UDID")
     selftest.add_argument("--report", type=Path, metavar="FILE", help="where to write the report")
+    rive.add_commands(commands)
     return parser
 
 
