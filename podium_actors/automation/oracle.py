@@ -1,33 +1,70 @@
 """Whether something is visible, absent, or cannot be told. The last fails either assertion."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
 
 from podium_actors.automation.reports import Seen
 from podium_actors.automation.snapshots import named_screen
-from podium_actors.automation.steps import Absence, Look
+from podium_actors.automation.steps import Absence, Look, Pattern
 from podium_actors.automation.waiting import NotYetError, watch
 from podium_actors.devices.device import Observer
-from podium_actors.errors import Code, PodiumError
+from podium_actors.errors import Code
 from podium_actors.ui.reach import Obstacle, describe_dialog, visible_parts
-from podium_actors.ui.screen import LayerKind, Screen
+from podium_actors.ui.screen import Element, LayerKind, Screen
 from podium_actors.ui.select.resolve import not_found
 from podium_actors.ui.select.selector import Selector
+from podium_actors.ui.text import quoted
+
+_DOM = "webview-dom"
+
+
+class CssLook(Look):
+    """One that may name its subject by a CSS selector."""
+
+    selector: Pattern | None = None
+
+    @property
+    def css(self) -> str | None:
+        return self.selector
+
+
+class CssAbsence(Absence, CssLook):
+    pass
+
+
+@dataclass(frozen=True)
+class CssMatch:
+    css: str
+    holding: Selector | None  # what the element must also be, or contain
+
+    def find(self, screen: Screen) -> list[Element]:
+        matched = [screen.elements[index] for index in sorted(screen.matched)]
+        if self.holding is None:
+            return matched
+        inner = self.holding.find(screen).elements
+        return [e for e in inner if any(m is e or m.contains(e) for m in matched)]
+
+    def __str__(self) -> str:
+        return f"CSS {quoted(self.css)}" + (f" with {self.holding}" if self.holding else "")
 
 
 async def look(observer: Observer, step: Look) -> Seen:
+    gone, seconds, selector = isinstance(step, Absence), step.timeout_ms / 1000, step.subject
     if step.css:
-        raise PodiumError(
-            Code.UNVERIFIABLE,
-            "A CSS selector needs a WebView's DOM, which this release cannot read.",
-            "Assert on text or id instead.",
-        )
-    wait = await_absent if isinstance(step, Absence) else await_visible
-    screen = await wait(observer, step.subject, step.timeout_ms / 1000)
-    return Seen(via=via(screen), text=step.text, id=step.id)
+        sought = CssMatch(step.css, selector if step.text or step.id or step.target else None)
+        judge = _css_absent if gone else _css_visible
+        await watch(observer, seconds, lambda s: judge(s, sought), lambda o: o.screen(sought.css))
+        return Seen(via=_DOM, text=step.text, id=step.id)
+    screen = await (await_absent if gone else await_visible)(observer, selector, seconds)
+    return Seen(via=via(screen, selector), text=step.text, id=step.id)
 
 
-def via(screen: Screen) -> str:
+def via(screen: Screen, selector: Selector | None = None) -> str:
     """The rung of podium's oracle ladder that read it."""
+    if any(element.in_page for element in screen.elements):
+        found = selector.find(screen).elements if selector else ()
+        if not found or any(element.in_page for element in found):
+            return _DOM
     return "maestro" if screen.backend == "maestro" else "native-a11y"
 
 
@@ -65,14 +102,7 @@ def _visible(screen: Screen, selector: Selector) -> Screen:
 
 
 def _absent(screen: Screen, selector: Selector) -> Screen:
-    if any(
-        not isinstance(visible_parts(screen, e), Obstacle) for e in selector.find(screen).elements
-    ):
-        raise NotYetError(
-            Code.ASSERTION_FAILED,
-            f"{selector} is still visible.",
-            "Allow it more time with timeoutMs, or see why with inspect_screen.",
-        )
+    _require_gone(screen, selector, selector.find(screen).elements)
     if selector.names_a_screen and not screen.name and "#" not in (selector.target or ""):
         raise NotYetError(
             Code.UNVERIFIABLE, "The screen's name cannot be read.", "Assert on a text."
@@ -81,20 +111,60 @@ def _absent(screen: Screen, selector: Selector) -> Screen:
     return screen
 
 
-def _require_plain_sight(screen: Screen, selector: Selector) -> None:
+def _css_visible(screen: Screen, sought: CssMatch) -> None:
+    sights = [visible_parts(screen, element) for element in sought.find(screen)]
+    if not all(isinstance(parts, Obstacle) for parts in sights):
+        return
+    if sights and isinstance(first := sights[0], Obstacle):
+        raise NotYetError(Code.ASSERTION_FAILED, f"{sought} {first.predicate}.", first.remedy)
+    _require_a_dom(screen, sought)
+    raise NotYetError(
+        Code.ASSERTION_FAILED,
+        f"Nothing that is shown matches {sought}.",
+        "See what the page has with webview_inspect.",
+    )
+
+
+def _css_absent(screen: Screen, sought: CssMatch) -> None:
+    _require_gone(screen, sought, sought.find(screen))
+    _require_a_dom(screen, sought)
+
+
+def _require_gone(screen: Screen, sought: Selector | CssMatch, found: Sequence[Element]) -> None:
+    if any(not isinstance(visible_parts(screen, e), Obstacle) for e in found):
+        raise NotYetError(
+            Code.ASSERTION_FAILED,
+            f"{sought} is still visible.",
+            "Allow it more time with timeoutMs, or see why with inspect_screen.",
+        )
+
+
+def _require_a_dom(screen: Screen, sought: CssMatch) -> None:
+    _require_plain_sight(screen, sought)
+    if not any(element.in_page for element in screen.elements):
+        raise NotYetError(
+            Code.UNVERIFIABLE,
+            f"{sought} needs a WebView's DOM, and none that can be read is on the screen.",
+            screen.blind[0].remedy if screen.blind else "Assert on text or id instead.",
+        )
+
+
+def _require_plain_sight(screen: Screen, sought: Selector | CssMatch) -> None:
     """Not seeing something proves nothing where the tree is blind."""
-    unknown = f"Whether {selector} is there cannot be told"
+    unknown = f"Whether {sought} is there cannot be told"
     if dialog := screen.top(LayerKind.SYSTEM_DIALOG):
         raise NotYetError(
             Code.UNVERIFIABLE,
             f"{unknown}: {describe_dialog(screen, dialog)} hides the app.",
             "Answer the dialog first: tap one of its buttons.",
         )
-    for view in screen.elements:
-        blind = view.type.endswith("WebView") and not any(e.texts for e in screen.descendants(view))
-        if blind and not isinstance(visible_parts(screen, view), Obstacle):
-            raise NotYetError(
-                Code.UNVERIFIABLE,
-                f"{unknown}: a WebView on the screen does not expose its content.",
-                "Wait for its page to load, or take a screenshot.",
-            )
+    for blind in screen.blind:
+        view = screen.elements[blind.index]
+        # What the platform itself tells of a page will do for a text, but not for CSS.
+        told = not view.in_page and any(e.texts for e in screen.descendants(view))
+        if (told and isinstance(sought, Selector)) or isinstance(
+            visible_parts(screen, view), Obstacle
+        ):
+            continue
+        what = "" if view.in_page else "a WebView on the screen does not expose its content. "
+        raise NotYetError(Code.UNVERIFIABLE, f"{unknown}: {what}{blind.why}.", blind.remedy)

@@ -25,8 +25,7 @@ class OpenPage:
         return Placement.of(frame, await self.page.evaluate(VIEWPORT))
 
     async def _native_frame(self) -> Rect:
-        observer = self.observer
-        screen = (await observer.read(observer.driver.screen, lambda b: b.read_screen())).value
+        screen = await self.observer.native_screen()
         views, shown = web_views(screen), sum(page.visible for page in self.listed)
         if view := view_of(self.hosted, views, shown):
             return view.rect
@@ -41,7 +40,7 @@ class OpenPage:
 
 
 async def list_pages(observer: Observer) -> Served[list[HostedPage]]:
-    return await observer.read(observer.driver.pages, lambda b: b.list_pages())
+    return await observer.pages()
 
 
 async def open_page(observer: Observer, webview_id: str | None = None) -> OpenPage:

@@ -1,8 +1,8 @@
 """Checks of what is on the screen. They take no turn, so they never queue behind an action."""
 
-from podium_actors.automation.oracle import look
+from podium_actors.automation.oracle import CssAbsence, CssLook, look
 from podium_actors.automation.reports import Seen
-from podium_actors.automation.steps import Absence, Look, Pattern, WaitMs
+from podium_actors.automation.steps import Look, Pattern, WaitMs
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
 
@@ -13,12 +13,8 @@ class Check(Look, OnDevice):
     bundle_id: str | None = None
 
 
-class CheckAny(Check):
-    selector: Pattern | None = None
-
-    @property
-    def css(self) -> str | None:
-        return self.selector
+class CheckAny(CssLook, Check):
+    pass
 
 
 class Visible(Seen, Done):
@@ -27,7 +23,7 @@ class Visible(Seen, Done):
 
 @tools.tool(Effect.READS)
 async def assert_visible(args: CheckAny, ctx: Context) -> Visible:
-    """Fails unless text (whole, or a part with contains) or id shows within timeoutMs."""
+    """Fails unless text (whole, or a part with contains), id or CSS selector shows in time."""
     return Visible(**vars(await look(await ctx.observe(args.udid), args)))
 
 
@@ -41,7 +37,7 @@ async def assert_text(args: CheckText, ctx: Context) -> Visible:
     return Visible(**vars(await look(await ctx.observe(args.udid), args)))
 
 
-class CheckAbsent(Absence, CheckAny):
+class CheckAbsent(CssAbsence, CheckAny):
     pass
 
 

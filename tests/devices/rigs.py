@@ -93,6 +93,8 @@ RIGS = [
     ),
     Rig("ios-maestro", "maestro", _simulator, _mac_with("maestro"), _forced, _simulator_app),
 ]
+# A real Chromium. It has no on-screen keyboard, and sites in place of apps and their links.
+BROWSER = Rig("browser", "cdp", None, lacks=frozenset({"keyboard", "apps"}))
 MAIN_RIGS = [rig for rig in RIGS if rig.name in ("android-resident", "ios-idb", "ios-wda")]
 
 

@@ -3,18 +3,27 @@
 import pytest
 from PIL import Image
 
-from tests.devices.rigs import RIGS, driven
+from tests.devices.rigs import BROWSER, RIGS, driven
 from tests.harness import APP
+from tests.web.demo import demo_in
+from tests.web.fixtures import chromium, site, tab  # noqa: F401 - fixtures
 
 
-@pytest.fixture(params=RIGS, ids=lambda rig: rig.name)
+@pytest.fixture(params=[*RIGS, BROWSER], ids=lambda rig: rig.name)
 def rig(request):
     return request.param
 
 
 @pytest.fixture
-async def phone(rig, tmp_path):
-    async with driven(rig, tmp_path / "state") as device:
+def driving(rig, tmp_path, request):
+    if rig is BROWSER:
+        return demo_in(*map(request.getfixturevalue, ("chromium", "tab", "site")), tmp_path)
+    return driven(rig, tmp_path / "state")
+
+
+@pytest.fixture
+async def phone(driving):
+    async with driving as device:
         yield device
 
 
@@ -78,9 +87,11 @@ async def test_typing_in_any_script_is_whole_or_not_at_all(phone, rig):
         assert phone.device.app.fields["search"] == text
 
 
-async def test_the_keyboard_stops_a_tap_until_it_is_hidden(phone):
+async def test_the_keyboard_stops_a_tap_until_it_is_hidden(phone, rig):
     await phone.ok("tap_on", id="search")
-    assert "keyboard" in (await phone.error("tap_on", text="Profile", timeoutMs=1500))["message"]
+    if "keyboard" not in rig.lacks:
+        refused = await phone.error("tap_on", text="Profile", timeoutMs=1500)
+        assert "keyboard" in refused["message"]
     assert phone.hits == ["search"]
     for _ in range(2):  # the second has nothing to hide, and must not leave the screen
         await phone.ok("press_key", key="hide")
@@ -110,6 +121,10 @@ async def test_ambiguity_is_refused_and_an_index_settles_it(phone):
 
 async def test_an_apps_life(phone, rig, tmp_path):
     other = "dev.podium.other"
+    if "apps" in rig.lacks:
+        for tool in ("app_state", "app_launch", "app_terminate", "app_uninstall"):
+            assert (await phone.error(tool, bundleId=other))["code"] == "UNSUPPORTED"
+        return
 
     async def state():
         result = await phone.ok("app_state", bundleId=other)
@@ -130,8 +145,8 @@ async def test_an_apps_life(phone, rig, tmp_path):
     assert other not in phone.device.packages
 
 
-async def test_a_link_arrives_whole(phone):
-    url = "shop://item?id=7&ref=a%20b#top"
+async def test_a_link_arrives_whole(phone, rig):
+    url = (phone.device.url if "apps" in rig.lacks else "shop://item") + "?id=7&ref=a%20b#top"
     await phone.ok("open_url", url=url)
     assert phone.device.app.link == url
 

@@ -5,11 +5,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from podium_actors.automation.effects import EFFECT_WAIT_S
+from podium_actors.automation.oracle import CssAbsence, CssLook
 from podium_actors.automation.steps import (
     ACTION_LIMIT_S,
     MAX_TEXT,
     READ_GRACE_S,
-    Absence,
     Look,
     Pattern,
     Target,
@@ -19,18 +19,6 @@ from podium_actors.automation.steps import (
 from podium_actors.devices.capabilities import Key
 from podium_actors.ui.scroll_plan import Direction
 from podium_actors.ui.select.selector import Selector
-
-
-class _Presence(Look):
-    selector: Pattern | None = None
-
-    @property
-    def css(self) -> str | None:
-        return self.selector
-
-
-class _Absence(Absence, _Presence):
-    pass
 
 
 class Assertion(Timed):
@@ -46,7 +34,7 @@ class Assertion(Timed):
         return self
 
     def within(self, timeout_ms: int | None) -> Look:
-        step = _Presence if self.kind == "visible" else _Absence
+        step = CssLook if self.kind == "visible" else CssAbsence
         given = self.model_dump(include={"text", "selector", "contains"})
         return step.model_validate({**given, "timeoutMs": timeout_ms})
 
