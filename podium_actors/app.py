@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from podium_actors.automation.recovery import return_overdue
 from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.bridges.relay import Relay
 from podium_actors.devices.android.source import AndroidSource
@@ -43,6 +44,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
     for handle in (root, calls, discovery):
         handle.start()
     housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))
+    recovery = asyncio.create_task(return_overdue(directory, host))
     tasks = Tasks()
     try:
         yield Services(
@@ -58,8 +60,10 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
             listing=lambda: listing(settings),
         )
     finally:
+        recovery.cancel()
         await calls.stop()  # first, so that a cancelled call can still tidy up on its device
         await tasks.stop()
+        await asyncio.wait([recovery])
         await root.stop()
         await host.processes.end_all()
         await housekeeping

@@ -16,6 +16,7 @@ from podium_actors.tools import (
     batches,
     builds,
     canvas,
+    conditions,
     crashes,
     devices,
     engines,
@@ -41,6 +42,7 @@ TOOLSETS = [
     module.tools
     for module in (
         devices,
+        conditions,
         setup,
         apps,
         screens,

@@ -10,6 +10,7 @@ from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.bridges.android_sdk import adb_program, emulator_program
 from podium_actors.bridges.uiautomator import jar_path
 from podium_actors.devices.android.apps import PackageManager
+from podium_actors.devices.android.controls import android_controls
 from podium_actors.devices.android.crashes import CrashLog
 from podium_actors.devices.android.development import Development
 from podium_actors.devices.android.display import Display
@@ -112,6 +113,7 @@ class AndroidSource:
             pages=android_pages(self._host, adb, parent),
             introduction=Backends(Development(adb)),
             host_ports=Backends(Development(adb)),
+            controls=android_controls(adb, console, resident),
             ui_links=(resident.link,),
             unity_platform="Android",
         )

@@ -12,6 +12,7 @@ from podium_actors.bridges.wda_build import GET_WDA, WdaBuild, WdaTools
 from podium_actors.bridges.xcode import INSTALL_XCODE, SLOW_LIMIT_S, RefusedError, Xcode
 from podium_actors.devices.capabilities import Backends, Driver
 from podium_actors.devices.ios.agents import UNNAMED, Agents
+from podium_actors.devices.ios.controls import ios_controls, of_phone, of_simulator, shut_down
 from podium_actors.devices.ios.idb_ui import IdbTouch, IdbUi
 from podium_actors.devices.ios.inventory import (
     CACHE_S,
@@ -127,6 +128,14 @@ class IosSource:
             booting.cancel()
             self._inventory.simulators.forget()
 
+    async def erasable(self, udid: str) -> bool:
+        return any(simulator.udid == udid for simulator in await self._simulators(CACHE_S))
+
+    async def erase(self, udid: str) -> None:
+        await shut_down(self._xcode, udid)  # it may be booting
+        await self._xcode.simctl("erase", udid, timeout=SLOW_LIMIT_S)
+        self._inventory.simulators.forget()
+
     def build_driver(self, info: DeviceInfo, parent: Handle) -> Driver:
         host, udid, phone = self._host, info.udid, info.platform == PHONE
         presence = functools.partial(self._confirm_presence, udid)
@@ -138,12 +147,16 @@ class IosSource:
         ui: list[IdbUi | WdaUi | MobilecliUi] = [wda, mobilecli]
         simctl: list[Simctl] = []
         devicectl: list[Devicectl] = []
+        controls = ios_controls(host, wda)
         if phone and udid not in self._unknown_to_xcode:
             devicectl.append(Devicectl(self._xcode, udid, presence))
+            controls = of_phone(controls, self._xcode, udid, presence)
         elif udid not in self._unknown_to_xcode:
             simctl.append(Simctl(self._xcode, udid, presence))
             # The user who names a WebDriverAgent for a simulator wants it used.
-            ui.insert(1 if url else 0, IdbUi(host, self._idb, simctl[0], parent))
+            ui.insert(1 if url else 0, idb := IdbUi(host, self._idb, simctl[0], parent))
+            forget = self._inventory.simulators.forget
+            controls = of_simulator(controls, self._xcode, simctl[0], idb, forget)
         recorder = [PhoneRecorder(host, self._idb, udid, parent, presence)] if phone else []
         sight = [WdaSight(b) if isinstance(b, WdaUi) else b for b in ui]
         return Driver(
@@ -171,6 +184,7 @@ class IosSource:
                 self._xcode if simctl else None,
                 (self._mobilecli, mobilecli.link),
             ),
+            controls=controls,
             taps_in_pixels=False,
             layout_unit="pt",
             smallest_target=44,
