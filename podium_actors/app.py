@@ -13,6 +13,7 @@ from podium_actors.devices.browser.source import BrowserSource
 from podium_actors.devices.directory import Directory
 from podium_actors.devices.ios.source import IosSource
 from podium_actors.devices.sources import Source
+from podium_actors.devices.webkitgtk import WebKitGtkSource
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import PERMANENT, Handle
 from podium_actors.runtime.threads import offload
@@ -40,6 +41,8 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
         IosSource(host),
         AndroidSource(host, discovery),
     ]
+    if settings.webkitgtk_url:
+        sources.insert(0, WebKitGtkSource(settings, settings.webkitgtk_url))
     directory = Directory(host, root, sources)
     for handle in (root, calls, discovery):
         handle.start()

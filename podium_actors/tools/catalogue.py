@@ -33,6 +33,7 @@ from podium_actors.tools import (
     server,
     setup,
     tokens,
+    webviews,
 )
 from podium_actors.tools.declaration import Tool
 from podium_actors.tools.profiles import offered
@@ -62,6 +63,7 @@ TOOLSETS = [
         rive,
         logs,
         builds,
+        webviews,
         metro,
         app_link,
         server,
