@@ -7,6 +7,7 @@ from typing import Literal, Self
 import msgspec
 from pydantic import Field, model_validator
 
+from podium_actors.automation.conditions import foreground
 from podium_actors.automation.logs import Sieve, past_lines
 from podium_actors.automation.saved.project import load_project
 from podium_actors.automation.steps import Pattern
@@ -74,7 +75,7 @@ async def device_logs(args: LogQuery, ctx: Context) -> LogLines:
     if args.action == "start" or args.looks_back:
         app = args.bundle_id
         if not (app or args.raw or args.crash):
-            app = config.app_id or await _app_in_front(observer)
+            app = config.app_id or await foreground(observer)
         if args.looks_back:
             return await _past(observer, app, sieve, args, ctx)
         return await _start(observer, app)
@@ -92,12 +93,6 @@ async def device_logs(args: LogQuery, ctx: Context) -> LogLines:
     if args.action == "stop":
         await stream.stop()
     return await _read(stream, sieve, args, observer)
-
-
-async def _app_in_front(observer: Observer) -> str:
-    if app := (await observer.screen()).owner:
-        return app
-    raise invalid("The app in front cannot be told.", "Give bundleId, or raw true for every app.")
 
 
 async def _start(observer: Observer, app: str | None) -> LogLines:

@@ -15,7 +15,7 @@ CORE = LITE | {
     "device_boot", "orientation_set", "app_install", "app_terminate", "app_list", "open_url",
     "screenshot", "screen_audit", "input_text", "swipe", "press_key", "handle_alert",
     "assert_not_visible", "wait_for_element", "run_steps", "crash_list", "crash_get",
-    "server_status", "server_cleanup",
+    "server_status", "server_cleanup", "run_flow", "task_status", "device_logs",
 }  # fmt: skip
 
 

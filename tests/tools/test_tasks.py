@@ -1,0 +1,49 @@
+import asyncio
+
+from podium_actors.errors import Code, PodiumError
+from podium_actors.tools import tasks as store
+from podium_actors.tools.calls import CallInfo
+from podium_actors.tools.tasks import Task
+
+
+def start(server, tool, answer):
+    task = Task(CallInfo.begin(tool, None))
+    server.services.tasks.start(task, answer)
+    return task
+
+
+async def done():
+    return {"status": "ok"}
+
+
+async def test_an_unknown_task_is_an_answer_not_an_error(server):
+    assert (await server.ok("task_status", taskId="task-0"))["notFound"]
+    error = await server.error("server_cleanup", action="cancel", taskId="task-0")
+    assert "unknown" in error["message"]
+
+
+async def test_fifty_finished_tasks_of_a_kind_are_kept_and_all_that_run(server):
+    running, other = start(server, "a", asyncio.Event().wait), start(server, "b", done)
+    finished = [start(server, "a", done) for _ in range(60)]
+    await finished[-1].over.wait()
+    assert (await server.ok("task_status", kind="a", state="done"))["total"] == 50
+    assert (await server.ok("task_status", taskId=running.id))["state"] == "running"
+    assert (await server.ok("task_status", taskId=other.id))["result"] == {"status": "ok"}
+    other.ended -= store.LIFE_S + 1
+    assert (await server.ok("task_status", taskId=other.id))["notFound"]
+
+
+async def test_a_failed_task_has_its_error_and_the_last_of_its_news(server):
+    async def fail():
+        raise PodiumError(Code.TIMEOUT, "Too slow.", "Wait.")
+
+    task = start(server, "a", fail)
+    for number in range(600):
+        task.note(f"line {number}")
+    report = await server.ok("task_status", taskId=task.id, waitMs=5000, tailLines=500)
+    assert (report["state"], report["error"]["code"], report["lineCount"]) == (
+        "failed",
+        "TIMEOUT",
+        600,
+    )
+    assert report["recentOutputLines"] == [f"line {number}" for number in range(100, 600)]
