@@ -2,6 +2,7 @@
 
 from podium_actors.sandbox.app import journal
 from podium_actors.sandbox.arguments import Arguments, ProgramError
+from podium_actors.sandbox.ios.conditions import Conditions
 from podium_actors.sandbox.ios.device import Device
 from podium_actors.sandbox.ios.mac import Mac
 from podium_actors.sandbox.ios.programs import simctl_apps, simctl_device
@@ -60,7 +61,7 @@ async def erase(command: Command) -> None:
         if not app.built_in:
             handset.uninstall(app)
     device.permissions, device.media, device.location = {}, [], None
-    handset.typist.clipboard = None
+    handset.typist.clipboard, handset.conditions = None, Conditions()
 
 
 async def getenv(command: Command) -> None:
