@@ -11,6 +11,11 @@ M = TypeVar("M", bound=BaseModel)
 
 MAX_BYTES = 1_000_000
 MAX_NESTING = 32
+_IN_OUR_WORDS = {
+    "model_type": "should be an object",
+    "missing": "is missing",
+    "extra_forbidden": "is not known",
+}
 
 
 def parse_json(data: bytes, source: object) -> Any:  # noqa: ANN401 - whatever the file holds
@@ -71,10 +76,7 @@ def shaped(model: type[M], value: object, source: object) -> M:
         problem = error.errors(include_url=False, include_input=False)[0]
     where = excerpt(".".join(map(str, problem["loc"])), 80) or "its content"
     what = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    if problem["type"] == "model_type":
-        what = "should be an object"
-    elif problem["type"] == "missing":
-        what = "is missing"
+    what = _IN_OUR_WORDS.get(problem["type"], what)
     raise invalid(f"{source}: {where} {what}.", "Correct that value.")
 
 

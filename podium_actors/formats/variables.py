@@ -12,8 +12,8 @@ from podium_actors.errors import invalid
 
 T = TypeVar("T")
 
-NAME = r"[^\W\d][\w-]{0,63}"
-PLACEHOLDER = re.compile(rf"\{{\{{\s*({NAME})\s*\}}\}}")
+NAME = r"[A-Za-z_][\w.-]{0,99}"
+PLACEHOLDER = re.compile(rf"\{{\{{ *({NAME}) *\}}\}}")
 MAX_FILLED = 100_000
 
 _WORD_BELOW = 4  # a shorter value is masked only as a word: every "e" would point at the secret

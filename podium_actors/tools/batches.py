@@ -1,38 +1,67 @@
 """Many steps in one call."""
 
-from functools import partial
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
 
-from podium_actors.automation.batch import perform, run_in_order
+from podium_actors.automation.batch import run_in_order
 from podium_actors.automation.reports import Acted
-from podium_actors.automation.steps import READ_GRACE_S, Step, Watched
+from podium_actors.automation.runs.evidence import EVIDENCE_S, screenshot_of
+from podium_actors.automation.runs.plain_steps import traced
+from podium_actors.automation.runs.trace import Track, tracing
+from podium_actors.automation.steps import READ_GRACE_S, InputFile, Watched
+from podium_actors.automation.vocabulary import AnyStep
 from podium_actors.devices.device import Operator
+from podium_actors.formats.short_steps import is_short
+from podium_actors.runtime.threads import preload
 from podium_actors.tools.context import Context
-from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
+from podium_actors.tools.declaration import Backgroundable, Done, Effect, OnDevice, Toolset
 
 MAX_STEPS = 200
+# Until its includes are read, nobody knows how long a flow may take. Each step has its own limit.
+LONGEST_FLOW_S = 6 * 3600.0
 tools = Toolset("flows")
 
 
-class RunSteps(OnDevice):
-    steps: list[Step] = Field(min_length=1, max_length=MAX_STEPS)
+class Written(list[Any]):
+    """Steps that mean something only within a project, so the handler checks them."""
+
+
+def _unless_written(
+    steps: object, check: ValidatorFunctionWrapHandler, info: ValidationInfo
+) -> object:
+    if isinstance(steps, list) and 0 < len(steps) <= MAX_STEPS:
+        named = any(info.data.get(key) is not None for key in ("env", "project"))
+        ours = any(isinstance(s, dict) and s.get("action") in ("flow", "read") for s in steps)
+        if named or ours or any(map(is_short, steps)):
+            return Written(steps)
+    return check(steps)
+
+
+class RunSteps(Backgroundable, OnDevice):
+    env: dict[str, str] | None = None
+    project: InputFile | None = None
+    steps: Annotated[
+        list[AnyStep], Field(min_length=1, max_length=MAX_STEPS), WrapValidator(_unless_written)
+    ]
     bundle_id: str | None = None
     snapshot: bool = Field(default=False, description="Return what changed in all")
     stop_on_error: bool = True
     step_delay_ms: int = Field(0, ge=0, le=10_000)
 
     def time_limit_s(self, default_s: float) -> float:
+        if isinstance(self.steps, Written):
+            return default_s
         # The wait for the turn counts too, and must not be cut short by a brief first step.
         first = self.steps[0]
         return first.time_limit_s(default_s) + (default_s if first.action == "waitMs" else 0)
 
     def overtime_s(self, default_s: float) -> float:
+        if isinstance(self.steps, Written):
+            return LONGEST_FLOW_S
         later = sum(s.time_limit_s(default_s) + self.step_delay_ms / 1000 for s in self.steps[1:])
-        return (
-            later + sum(s.overtime_s(default_s) for s in self.steps) + self.snapshot * READ_GRACE_S
-        )
+        watching = sum(s.overtime_s(default_s) for s in self.steps) + self.snapshot * READ_GRACE_S
+        return later + watching + EVIDENCE_S
 
 
 class StepsResult(Acted, Done):
@@ -41,6 +70,8 @@ class StepsResult(Acted, Done):
     ran: int
     failed_at_index: int | None
     results: list[dict[str, Any]]
+    screenshot: str | None = None
+    trace: str | None = None
 
 
 @tools.tool(Effect.ACTS)
@@ -50,22 +81,61 @@ async def run_steps(args: RunSteps, ctx: Context) -> StepsResult:
     tap(x,y), tapText(text|id), type(text), key(key), swipe(direction), waitFor, assertVisible and
     assertNotVisible(text|id), waitMs(ms), screenshot. Options are those of the single tools.
     """
+    if isinstance(args.steps, Written):
+        return await _run_written(args, ctx)
     pace = ctx.pace(stop_on_error=args.stop_on_error, step_delay_s=args.step_delay_ms / 1000)
 
     async def act(operator: Operator) -> StepsResult:
-        run_one = partial(perform, around=ctx.services)
-        results = await run_in_order(operator, args.steps, run_one, pace)
-        failed_at = next((result["i"] for result in results if not result["ok"]), None)
-        backends = (result["backend"] for result in results if "backend" in result)
-        read = operator.device.stillness.latest
-        return StepsResult(
-            status="ok" if failed_at is None else "failed",
-            ok=failed_at is None,
-            backend=next(backends, read.backend if read else "none"),
-            total=len(args.steps),
-            ran=len(results),
-            failed_at_index=failed_at,
-            results=results,
-        )
+        with trace.track("steps", operator.device) as track:
+            results = await run_in_order(operator, args.steps, traced(track, ctx.services), pace)
+        return _result(results, len(args.steps), operator, track)
 
-    return await ctx.act(args.udid, Watched(snapshot=args.snapshot), act)
+    async with tracing(ctx.host, "run_steps", hurry=True) as trace:
+        result = await ctx.act(args.udid, Watched(snapshot=args.snapshot), act)
+    result.trace = trace.path
+    return result
+
+
+async def _run_written(args: RunSteps, ctx: Context) -> StepsResult:
+    await preload("podium_actors.tools.loading")
+    from podium_actors.automation.runs import playing  # noqa: PLC0415 - start-up is timed
+    from podium_actors.tools import loading  # noqa: PLC0415
+
+    compiler = await loading.compiler_for(ctx, args.project, args.env, bundle_id=args.bundle_id)
+    program = await loading.compiled(compiler, lambda: compiler.of_steps("steps", args.steps))
+    pace = ctx.pace(stop_on_error=args.stop_on_error, step_delay_s=args.step_delay_ms / 1000)
+
+    async def act(operator: Operator) -> StepsResult:
+        with trace.track("steps", operator.device) as track:
+            done = await playing.Player(ctx.services, pace).play(operator, program, track)
+        results = [playing.step_keys(step, trace.mask) for step in done.steps]
+        result = _result(results, max(compiler.steps, len(results)), operator, track)
+        if not result.ok:
+            result.snapshot = await playing.screen_as_seen(track, operator)
+        return result
+
+    async with tracing(ctx.host, "run_steps", compiler.mask, hurry=True) as trace:
+        result = await ctx.act(args.udid, Watched(snapshot=args.snapshot), act)
+    result.snapshot, result.toast, result.crash = trace.mask(
+        [result.snapshot, result.toast, result.crash]
+    )
+    result.trace = trace.path
+    return result
+
+
+def _result(
+    results: list[dict[str, Any]], total: int, operator: Operator, track: Track
+) -> StepsResult:
+    failed_at = next((result["i"] for result in results if not result["ok"]), None)
+    backends = (result["backend"] for result in results if "backend" in result)
+    read = operator.device.stillness.latest
+    return StepsResult(
+        status="ok" if failed_at is None else "failed",
+        ok=failed_at is None,
+        backend=next(backends, read.backend if read else "none"),
+        total=total,
+        ran=len(results),
+        failed_at_index=failed_at,
+        results=results,
+        screenshot=screenshot_of(track),
+    )

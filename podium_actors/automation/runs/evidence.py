@@ -2,10 +2,10 @@
 
 import asyncio
 import secrets
-from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from podium_actors.automation.logs import recent_logs
 from podium_actors.automation.runs.trace import Trace, Track
 from podium_actors.automation.screenshots import photograph
 from podium_actors.devices.device import Observer
@@ -23,41 +23,52 @@ DEVICE_TROUBLE = frozenset({
 })  # fmt: skip
 
 
-async def record_failure(track: Track, observer: Observer, keys: Mapping[str, Any]) -> None:
-    """Fails the track, and keeps a screenshot and one read of the logs. It never raises."""
-    first = track.failure is None
-    track.fail(keys)
-    if first and keys.get("code") not in DEVICE_TROUBLE:
+async def keep_evidence(track: Track, observer: Observer, step: int, code: Code) -> None:
+    """A screenshot and one read of the logs, if the device gives them. It never raises."""
+    if code not in DEVICE_TROUBLE:
         observer = Observer(observer.device, Deadline.after(EVIDENCE_S))
-        await asyncio.gather(_screenshot(track, observer), _logs(track, observer))
+        await asyncio.gather(keep_screenshot(track, observer, step), _logs(track, observer, step))
 
 
-async def _screenshot(track: Track, observer: Observer) -> None:
+async def keep_screenshot(track: Track, observer: Observer, step: int | None) -> str | None:
     with suppress(PodiumError):
         picture = await photograph(observer)
         if path := await track.trace.keep_file(f"{secrets.token_hex(4)}.png", picture.data):
-            track.note("screenshot", {"file": path.name})
+            track.note("screenshot", {"step": step, "file": path.name})
+            return str(path)
+    return None
 
 
-async def _logs(track: Track, observer: Observer) -> None:
-    del track, observer
+async def _logs(track: Track, observer: Observer, step: int) -> None:
+    with suppress(PodiumError):
+        track.note("logs", {"step": step, "lines": await recent_logs(observer)})
 
 
 def screenshot_of(track: Track) -> str | None:
-    files = (event["file"] for event in track.events if event["type"] == "screenshot")
+    """Of the step that failed the track."""
+    failed = (track.failure or {}).get("i", -1)
+    files = (e["file"] for e in track.events if e["type"] == "screenshot" and e["step"] == failed)
     return next((str(track.trace.folder / file) for file in files), None)
 
 
-async def write_junit(trace: Trace, to: str) -> str:
-    """One suite for each device. Work that a lost device gave up counts where it ran again."""
+async def junit_keys(trace: Trace, to: str | None) -> dict[str, Any]:
+    """Writes the report, if asked. One that cannot be written must not cost the run's answer.
+
+    It has a suite for each device. Work that a lost device gave up counts where it ran again.
+    """
+    if not to:
+        return {}
     path = user_path(to)
 
     def write() -> None:
-        cases = [_case(track) for track in trace.tracks if track.status != "lost"]
+        cases = [_case(track) for track in trace.tracks if track.status != "moved"]
         write_atomically(path, render_junit(trace.tool, trace.timestamp[:19], cases))
 
-    await offload(write, owner="traces")
-    return str(path)
+    try:
+        await offload(write, owner="traces")
+    except PodiumError as error:
+        return {"warning": f"No JUnit report was written. {error.message}"}
+    return {"junit": str(path)}
 
 
 def _case(track: Track) -> Case:

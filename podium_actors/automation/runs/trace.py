@@ -28,9 +28,10 @@ MAX_EVENTS = 20_000
 MAX_ELEMENTS = 100_000  # of all its screens together
 _TEXT_LIMIT = 300
 
-# A lost track's device went away under it, and the same work has a later track.
-Status = Literal["passed", "failed", "cancelled", "skipped", "lost"]
+# moved: its device was lost or could not do it, and the same work has a later track.
+Status = Literal["passed", "failed", "cancelled", "skipped", "moved"]
 _Row = tuple[str, str, str, str, tuple[int, ...]]
+_saving: set[asyncio.Task[None]] = set()
 logger = logging.getLogger(__name__)
 
 
@@ -39,6 +40,7 @@ class Track:
         self.trace = trace
         self.name = name
         self.device = device
+        self.udid = device.id if device else None
         self.status: Status = "passed"
         self.failure: dict[str, Any] | None = None  # the keys of the first step that failed
         self.conditions: Mapping[str, object] = {}
@@ -49,16 +51,12 @@ class Track:
         self._screen: int | None = None
 
     @property
-    def udid(self) -> str | None:
-        return self.device.id if self.device else None
-
-    @property
     def duration_ms(self) -> int:
         return round((self.ended - self.began) * 1000)
 
     def note(self, kind: str, keys: Mapping[str, Any], began: float | None = None) -> None:
         """An event that ends now. Without `began` (by `runtime.deadline.now`) it takes no time."""
-        if self.trace.has_room(needed=keys.get("ok") is False or kind != "step"):
+        if self.trace.has_room(needed=kind != "step" or keys.get("status") == "failed"):
             span = {} if began is None else {"durationMs": round((now() - began) * 1000)}
             at_ms = self.trace.ms_at(now() if began is None else began)
             self.events.append({**keys, "type": kind, "atMs": at_ms, **span})
@@ -71,6 +69,12 @@ class Track:
         shown = {"screen": self._screen} if latest and self._screen is not None else {}
         self.note("step", {**keys, **shown}, began)
 
+    def excuse(self, statuses: Mapping[int, str]) -> None:
+        """A step that failed may turn out to be optional, or be tried again."""
+        for event in self.events:
+            if event["type"] == "step" and event.get("status") == "failed":
+                event["status"] = statuses.get(event["i"], "failed")
+
     def fail(self, keys: Mapping[str, Any]) -> None:
         """`keys` has `code` and `error`. The first failure is the track's."""
         self.status, self.failure = "failed", self.failure or dict(keys)
@@ -80,7 +84,8 @@ class Track:
         mask = self.trace.mask
         return {
             "name": mask(self.name),
-            **({"udid": info.udid, "platform": info.platform, "device": info.name} if info else {}),
+            "udid": self.udid,
+            **({"platform": info.platform, "device": info.name} if info else {}),
             "status": self.status,
             "atMs": self.trace.ms_at(self.began),
             "durationMs": self.duration_ms,
@@ -171,6 +176,12 @@ class Trace:
         else:
             self.path = str(path)
 
+    def save_later(self) -> None:
+        """For a run whose caller is not told the path, and should not wait for the disk."""
+        task = asyncio.create_task(self.save())
+        _saving.add(task)
+        task.add_done_callback(_saving.discard)
+
     def _encoded(self) -> bytes:
         statuses = {track.status for track in self.tracks}
         worst = (s for s in ("failed", "cancelled") if s in statuses)
@@ -199,14 +210,21 @@ class Trace:
 
 
 @asynccontextmanager
-async def tracing(host: Host, tool: str, mask: Mask | None = None) -> AsyncIterator[Trace]:
-    """Writes the trace however the block ends, and masks an error that leaves it."""
+async def tracing(
+    host: Host, tool: str, mask: Mask | None = None, *, hurry: bool = False
+) -> AsyncIterator[Trace]:
+    """Writes the trace however the block ends, and masks an error that leaves it.
+
+    In a `hurry`, a run that passed has no `path`: its trace is written after its answer.
+    """
     trace = Trace(host, tool, mask)
     try:
         with masking(trace.mask):
             yield trace
     finally:
-        if trace.tracks:
+        if hurry and trace.tracks and all(track.status == "passed" for track in trace.tracks):
+            trace.save_later()
+        elif trace.tracks:
             await uninterrupted(trace.save())
 
 

@@ -43,8 +43,9 @@ class Project:
 
     def variable(self, name: str) -> str | None:
         """From the environment, else from the configuration."""
+        suffix = name.upper().replace("-", "_").replace(".", "_")
         for prefix in _VARIABLE_PREFIXES:
-            if (value := self.environ.get(prefix + name.upper().replace("-", "_"))) is not None:
+            if (value := self.environ.get(prefix + suffix)) is not None:
                 return value
         return self.config.vars.get(name)
 

@@ -1,0 +1,29 @@
+"""A project's configuration, saved flows and waypoints."""
+
+from podium_actors.runtime.threads import preload
+from podium_actors.tools.context import Context
+from podium_actors.tools.declaration import Effect, Toolset
+from podium_actors.tools.project_forms import Configured, FlowStore, OfProject, Stored
+
+tools = Toolset("projects")
+
+
+@tools.tool(Effect.ACTS)
+async def flow_store(args: FlowStore, ctx: Context) -> Stored:
+    """Saved flows: save steps (with {{ variables }}, {flow:name}) or yaml; run_flow runs a name.
+
+    Waypoints: mark the screen with the steps that lead to it from launch; goto returns there.
+    """
+    await preload("podium_actors.tools.storing")
+    from podium_actors.tools import storing  # noqa: PLC0415 - start-up is timed
+
+    return await storing.flow_store(args, ctx)
+
+
+@tools.tool(Effect.ACTS)
+async def project(args: OfProject, ctx: Context) -> Configured:
+    """Makes a folder a project for saved flows, or gets or sets a dotted key of its config."""
+    await preload("podium_actors.tools.storing")
+    from podium_actors.tools import storing  # noqa: PLC0415 - start-up is timed
+
+    return await storing.configure(args, ctx)

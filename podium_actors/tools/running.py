@@ -1,0 +1,152 @@
+"""The bodies of `run_matrix` and `run_scenario`, loaded on first use."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from podium_actors.automation.flow.delegate import require_runnable
+from podium_actors.automation.runs.evidence import junit_keys
+from podium_actors.automation.runs.jobs import LocalQueue
+from podium_actors.automation.runs.matrix import Matrix
+from podium_actors.automation.runs.plan import Plan
+from podium_actors.automation.runs.playing import Player, failure_report, step_keys
+from podium_actors.automation.runs.scenario import Scenario, beats_of, turns_of
+from podium_actors.automation.runs.table import table_of
+from podium_actors.automation.runs.trace import tracing
+from podium_actors.automation.saved.compiler import Compiler
+from podium_actors.errors import excerpt, invalid
+from podium_actors.runtime.deadline import Deadline, now
+from podium_actors.runtime.files import user_path
+from podium_actors.tools.context import Context
+from podium_actors.tools.loading import compiled, compiler_for
+from podium_actors.tools.paging import Page
+from podium_actors.tools.run_forms import Played, RunMatrix, RunScenario, Table
+
+_SUBJECT = "matrix"
+_LOST_SHOWN = 16
+
+
+async def matrix(args: RunMatrix, ctx: Context) -> Table:
+    if args.cursor:
+        return _table(ctx.services.pages.follow(_SUBJECT, args.cursor))
+    udids = _distinct(map(ctx.services.directory.bare, args.udids), "udids")
+    compiler = await compiler_for(
+        ctx, args.project, args.env, flows_dir=args.dir, bundle_id=args.bundle_id
+    )
+    plan = await compiled(compiler, lambda: _plan(args, udids, compiler))
+    jobs, deadline = await compiled(compiler, plan.jobs), Deadline.after(args.whole_s)
+    for program in plan.programs:
+        await require_runnable(program.flow, ctx.services)
+    began, player = now(), Player(ctx.services, ctx.pace(stop_on_error=True), deadline)
+    async with tracing(ctx.host, "run_matrix", compiler.mask) as trace:
+        done = Matrix(plan, jobs, player, trace)
+        await done.run(LocalQueue(jobs), ctx.call_name, deadline)
+    rows = table_of(done.cells.values(), trace.mask)
+    counts = Counter(cell.track.status for cell in done.cells.values() if cell.track)
+    ok = counts["passed"] == len(done.cells) and not done.not_restored
+    compared = len(udids) > 1 and not plan.shard
+    lost = {udid: excerpt(trace.mask(e.message), 160) for udid, e in done.lost.items()}
+    about: dict[str, Any] = {
+        "status": "ok" if ok else "failed",
+        "ok": ok,
+        "passed": counts["passed"],
+        "failed": counts["failed"] + counts["cancelled"],
+        "not_run": counts["skipped"] or None,
+        "identical": not any(row.get("differs") for row in rows) if compared else None,
+        "duration_ms": round((now() - began) * 1000),
+        "lost": dict(list(lost.items())[:_LOST_SHOWN]) or None,
+        "not_restored": done.not_restored or None,
+        "trace": trace.path,
+        **await junit_keys(trace, args.junit),
+    }
+    return _table(ctx.services.pages.first(_SUBJECT, rows, **about))
+
+
+def _table(page: Page) -> Table:
+    return Table(**page.about, rows=list(page.items), next_cursor=page.next_cursor, next=page.hints)
+
+
+def _plan(args: RunMatrix, udids: list[str], compiler: Compiler) -> Plan:
+    ordered, go_on = 0, True
+    if args.steps:
+        programs = [compiler.of_steps("steps", args.steps)]
+    elif args.flows:
+        programs = [compiler.of_name(name) for name in _distinct(args.flows, "flows")]
+    else:
+        from podium_actors.automation.flow.maestro import workspace  # noqa: PLC0415 - loads yaml
+
+        if args.dir:
+            tags = args.include_tags or (), args.exclude_tags or ()
+            suite = workspace.load_folder(user_path(args.dir), *tags)
+        elif args.files:
+            suite = workspace.load_files([user_path(file) for file in args.files])
+        else:
+            suite = workspace.load_text(args.yaml or "")
+        described = compiler.folder.manifest if args.dir else {}
+        programs = [
+            compiler.of_yaml(flow, flow.path and described.get(flow.path.stem))
+            for flow in suite.flows
+        ]
+        ordered, go_on = suite.ordered, suite.continue_on_failure
+    return Plan(
+        programs=programs,
+        udids=udids,
+        axes=args.axes or {},
+        shard=bool(args.axes) if args.shard is None else args.shard,
+        audit=bool(args.axes) if args.audit is None else args.audit,
+        app_id=compiler.app_id,
+        ordered=ordered,
+        continue_on_failure=go_on,
+    )
+
+
+def _distinct(names: Iterable[str], argument: str) -> list[str]:
+    counts = Counter(names)
+    if repeated := [name for name, count in counts.items() if count > 1]:
+        raise invalid(f"{argument} has {excerpt(repeated[0], 80)} twice.", "Give each one once.")
+    return list(counts)
+
+
+async def scenario(args: RunScenario, ctx: Context) -> Played:
+    compiler = await compiler_for(ctx, args.project, args.env, bundle_id=args.bundle_id)
+    beats = await compiled(compiler, lambda: beats_of(args.steps, args.devices, compiler))
+    directory, began = ctx.services.directory, now()
+    found = await asyncio.gather(*(directory.get(u, ctx.deadline) for u in args.devices.values()))
+    _distinct((device.id for device in found), "devices")
+    devices = dict(zip(args.devices, found, strict=True))
+    player = Player(ctx.services, ctx.pace(stop_on_error=True), Deadline.after(args.whole_s))
+    failure = None
+    async with (
+        tracing(ctx.host, "run_scenario", compiler.mask) as trace,
+        turns_of(devices, ctx.call_name, ctx.deadline) as operators,
+    ):
+        done = Scenario(compiler, player, trace)
+        await done.run(beats, operators)
+        if on := done.failed_on:
+            failure = {"on": on, **await failure_report(done.tracks[on], operators[on])}
+    results = [
+        {**step_keys(ran.step, trace.mask), "i": i, "on": ran.on} for i, ran in enumerate(done.ran)
+    ]
+    for result in results:
+        result.pop("backend", None)
+        result.pop("candidates", None)  # `failure` has them
+    # From the end, where a failure is.
+    fitting = len(
+        ctx.services.pages.first("scenario", results[::-1], beside=[failure, trace.path]).items
+    )
+    cut = fitting < len(results)
+    return Played(
+        status="failed" if failure else "ok",
+        ok=not failure,
+        total=max(compiler.steps, len(results)),
+        ran=len(results),
+        failed_at_index=done.failed_at,
+        failure=failure,
+        values={name: excerpt(value) for name, value in trace.mask(done.shown).items()} or None,
+        duration_ms=round((now() - began) * 1000),
+        results=results[-fitting:],
+        trace=trace.path,
+        next=[f"These are the last {fitting} results. The trace has all."] if cut else None,
+        **await junit_keys(trace, args.junit),
+    )
