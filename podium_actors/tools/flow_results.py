@@ -1,6 +1,6 @@
 """What `run_flow` answers, within the size that clients hold."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -43,7 +43,9 @@ def verdict_on(entry: Entry, around: Surroundings) -> dict[str, Any]:
     return {"path": entry.path, "native": False, "reason": f"Needs Maestro for {needs}."}
 
 
-def summary(flows: Sequence[Flow], results: Sequence[FlowResult], pages: Pages) -> dict[str, Any]:
+def summary(
+    flows: Sequence[Flow], results: Sequence[FlowResult], pages: Pages, evidence: Mapping[str, Any] | None = None
+) -> dict[str, Any]:
     """Raises if a flow failed. `steps` are one flow's own, or the flows of a suite."""
     failed = [result for result in results if not result.passed]
     warnings = [w for result in results for step in result.steps if (w := _warning(step))]
@@ -55,6 +57,7 @@ def summary(flows: Sequence[Flow], results: Sequence[FlowResult], pages: Pages) 
         "durationMs": sum(result.duration_ms for result in results),
         "rawOutput": raw.encode(errors="replace")[-_RAW_BYTES:].decode(errors="ignore"),
         "native": all(result.native for result in results),
+        **(evidence or {}),
     }
     if warnings:
         more = [f"and {len(warnings) - _SHOWN} more"] * (len(warnings) > _SHOWN)

@@ -1,18 +1,34 @@
 """From a call's arguments to checked flows. It is loaded on first use."""
 
-from collections.abc import Callable, Mapping
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.runs import playing  # noqa: F401 - whoever loads a flow plays it
 from podium_actors.automation.runs.trace import masking
-from podium_actors.automation.saved.compiler import Compiler
+from podium_actors.automation.saved.compiler import Compiler, Program
 from podium_actors.automation.saved.project import load_project
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
 
+if TYPE_CHECKING:
+    from podium_actors.automation.flow.maestro.workspace import Suite
+
 T = TypeVar("T")
+
+
+class MaestroSource(Protocol):
+    @property
+    def yaml(self) -> str | None: ...
+    @property
+    def files(self) -> Sequence[str] | None: ...
+    @property
+    def dir(self) -> str | None: ...
+    @property
+    def include_tags(self) -> Sequence[str] | None: ...
+    @property
+    def exclude_tags(self) -> Sequence[str] | None: ...
 
 
 async def compiler_for(
@@ -27,7 +43,7 @@ async def compiler_for(
     folder = user_path(flows_dir) if flows_dir else found.flows_dir
     if found.config.paths.flows_dir != "flows":  # a caller can set it, with the project tool
         await confine_path(folder, ctx.host.settings)
-    return Compiler(found, env, flows_dir=folder, bundle_id=bundle_id)
+    return Compiler(ctx.host.settings, found, env, flows_dir=folder, bundle_id=bundle_id)
 
 
 async def compiled(compiler: Compiler, work: Callable[[], T]) -> T:
@@ -36,3 +52,23 @@ async def compiled(compiler: Compiler, work: Callable[[], T]) -> T:
         done = await offload(work, owner="flows")
     compiler.require_values()
     return done
+
+
+def suite_of(source: MaestroSource, compiler: Compiler) -> "Suite":
+    from podium_actors.automation.flow.maestro import workspace  # noqa: PLC0415 - it loads yaml
+
+    if source.yaml:
+        return workspace.load_text(source.yaml, compiler.settings)
+    if source.files:
+        return workspace.load_files([user_path(file) for file in source.files], compiler.settings)
+    tags = source.include_tags or (), source.exclude_tags or ()
+    return workspace.load_folder(user_path(source.dir or ""), compiler.settings, *tags)
+
+
+def programs_of(suite: "Suite", source: MaestroSource, compiler: Compiler) -> list[Program]:
+    """A folder's manifest gives its flows their parameters, however they are chosen."""
+    described = compiler.folder.manifest if source.dir else {}
+    return [
+        compiler.of_yaml(flow, described.get(flow.path.stem) if flow.path else None)
+        for flow in suite.flows
+    ]

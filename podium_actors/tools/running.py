@@ -17,9 +17,8 @@ from podium_actors.automation.runs.trace import tracing
 from podium_actors.automation.saved.compiler import Compiler
 from podium_actors.errors import excerpt, invalid
 from podium_actors.runtime.deadline import Deadline, now
-from podium_actors.runtime.files import user_path
 from podium_actors.tools.context import Context
-from podium_actors.tools.loading import compiled, compiler_for
+from podium_actors.tools.loading import compiled, compiler_for, programs_of, suite_of
 from podium_actors.tools.paging import Page
 from podium_actors.tools.run_forms import Played, RunMatrix, RunScenario, Table
 
@@ -74,20 +73,8 @@ def _plan(args: RunMatrix, udids: list[str], compiler: Compiler) -> Plan:
     elif args.flows:
         programs = [compiler.of_name(name) for name in _distinct(args.flows, "flows")]
     else:
-        from podium_actors.automation.flow.maestro import workspace  # noqa: PLC0415 - loads yaml
-
-        if args.dir:
-            tags = args.include_tags or (), args.exclude_tags or ()
-            suite = workspace.load_folder(user_path(args.dir), *tags)
-        elif args.files:
-            suite = workspace.load_files([user_path(file) for file in args.files])
-        else:
-            suite = workspace.load_text(args.yaml or "")
-        described = compiler.folder.manifest if args.dir else {}
-        programs = [
-            compiler.of_yaml(flow, flow.path and described.get(flow.path.stem))
-            for flow in suite.flows
-        ]
+        suite = suite_of(args, compiler)
+        programs = programs_of(suite, args, compiler)
         ordered, go_on = suite.ordered, suite.continue_on_failure
     return Plan(
         programs=programs,

@@ -111,7 +111,7 @@ def _save(name: str, args: FlowStore, compiler: Compiler) -> Stored:
             compile_text,
         )
 
-        compiler.of_yaml(compile_text(args.yaml or "", folder.path), about)
+        compiler.of_yaml(compile_text(args.yaml or "", compiler.settings, folder.path), about)
         folder.save_yaml(path, args.yaml or "", about)
     return Stored(
         name=path.stem, path=str(path), vars=list(compiler.needed), replaced=replaced or None

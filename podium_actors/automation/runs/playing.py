@@ -9,11 +9,11 @@ from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.model import Flow, FlowResult, StepResult, Watcher
 from podium_actors.automation.flow.run import Setting, run
 from podium_actors.automation.runs.evidence import keep_evidence, screenshot_of
-from podium_actors.automation.runs.trace import Track
+from podium_actors.automation.runs.trace import Track, masked_error
 from podium_actors.automation.saved.compiler import Program
 from podium_actors.automation.snapshots import snapshot_of
 from podium_actors.devices.device import Observer, Operator
-from podium_actors.formats.variables import Mask, placeholder
+from podium_actors.formats.variables import Mask, map_texts, placeholder
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.ui.snapshot import text_form
 
@@ -88,6 +88,19 @@ class Player:
         result = await run(operator, flow, self.around, self.pace, setting)
         recorder.conclude(result)
         return result
+
+
+def masked(result: FlowResult, mask: Mask) -> FlowResult:
+    """Before anything cuts its texts short."""
+
+    def of_step(step: StepResult) -> StepResult:
+        error = step.error and masked_error(step.error, mask)
+        return replace(step, name=mask(step.name), report=mask(step.report), error=error)
+
+    if not mask:
+        return result
+    steps, values = [of_step(step) for step in result.steps], map_texts(result.values, mask.text)
+    return replace(result, steps=steps, values=values, output=mask(result.output))
 
 
 def step_keys(step: StepResult, mask: Mask) -> dict[str, Any]:

@@ -233,6 +233,11 @@ def masking(mask: Mask) -> Iterator[None]:
     try:
         yield
     except PodiumError as error:
-        error.message, error.remediation = mask(error.message), mask(error.remediation)
-        error.args, error.candidates = (error.message,), mask(error.candidates)
-        raise
+        if not mask:
+            raise
+        raise masked_error(error, mask) from None
+
+
+def masked_error(error: PodiumError, mask: Mask) -> PodiumError:
+    message, remedy = mask(error.message), mask(error.remediation)
+    return PodiumError(error.code, message, remedy, candidates=mask(error.candidates))

@@ -22,6 +22,7 @@ from podium_actors.formats.project_config import Text
 from podium_actors.formats.short_steps import in_long_form
 from podium_actors.formats.variables import Mask, fill, map_texts, names_in, placeholder
 from podium_actors.models import Input
+from podium_actors.settings import Settings
 
 MAX_DEPTH = 10
 MAX_STEPS = 2000  # of one flow, with all that it includes
@@ -63,16 +64,19 @@ class Scope:
 class Compiler:
     def __init__(
         self,
+        settings: Settings,
         project: Project,
         given: Mapping[str, str] | None = None,
         *,
         flows_dir: Path | None = None,
         bundle_id: str | None = None,
     ) -> None:
+        self.settings = settings
         self.project = project
         self.folder = FlowFolder(flows_dir or project.flows_dir)
         self.app_id = bundle_id or project.config.app_id
-        self.mask = Mask()
+        self.mask = Mask()  # of all that the caller gave, too
+        self.variables = Mask()  # only of what stands for a placeholder or a parameter
         self.values: dict[str, str] = {}
         self.needed: dict[str, None] = {}  # the names that come from outside, in order of use
         self.read: set[str] = set()  # the names that an earlier step reads from a screen
@@ -109,11 +113,15 @@ class Compiler:
         saved = self.folder.read(self.folder.locate(name))
         path, about = saved.path, saved.about
         if saved.steps is None:
-            return self.of_yaml(replace(_compiled_yaml(path), name=saved.name), about)
+            return self.of_yaml(replace(_compiled_yaml(path, self.settings), name=saved.name), about)
         return self.of_steps(saved.name, saved.steps, about, saved_at=path, source=path.name)
 
     def of_yaml(self, flow: Flow, about: About | None = None) -> Program:
+        """In a flow that is not a saved one, braces that name no variable are just text."""
         self.read = set()
+        if about is None:
+            known = {name for name in flow.placeholders if self._outside(name) is not None}
+            flow = replace(flow, placeholders=frozenset(known))
         env = {
             name: fill(template, lambda n: self.values.get(n, ""))
             for name, template in self._yaml_params(flow, about or About(), {}).items()
@@ -166,6 +174,7 @@ class Compiler:
         self.needed[name] = None
         if name not in self.values and (value := self._outside(name)) is not None:
             self.values[name] = value
+            self.variables.add(name, value)
             self.mask.add(name, value)
         return name in self.values
 
@@ -220,7 +229,7 @@ class Compiler:
         return Block(action="flow", title=saved.name, where=where, body=body)
 
     def _included_yaml(self, saved: SavedFlow, params: Mapping[str, str], where: str) -> Block:
-        flow = _compiled_yaml(saved.path)
+        flow = _compiled_yaml(saved.path, self.settings)
         if not flow.native:
             raise invalid(
                 f"{where}: {saved.path.name} needs the Maestro program for {flow.needs[0]}.",
@@ -235,10 +244,10 @@ class Compiler:
         return Block(action="flow", title=saved.name, where=where, body=[flow.root], env=[env])
 
 
-def _compiled_yaml(path: Path) -> Flow:
+def _compiled_yaml(path: Path, settings: Settings) -> Flow:
     from podium_actors.automation.flow.maestro import compiler  # noqa: PLC0415 - it loads yaml
 
-    return compiler.compile_file(path)
+    return compiler.compile_file(path, settings)
 
 
 @contextmanager

@@ -1,0 +1,99 @@
+"""The body of `run_flow`, loaded on first use."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from podium_actors.automation.flow.delegate import require_runnable
+from podium_actors.automation.flow.maestro.workspace import Entry, Suite
+from podium_actors.automation.flow.model import FlowResult
+from podium_actors.automation.runs.evidence import junit_keys
+from podium_actors.automation.runs.playing import Player, failure_report, masked
+from podium_actors.automation.runs.trace import Trace, masking, tracing
+from podium_actors.automation.saved.compiler import Compiler, Program
+from podium_actors.devices.device import Operator
+from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.runtime.threads import offload
+from podium_actors.tools.context import Context
+from podium_actors.tools.flow_forms import FlowsRun, RunFlow
+from podium_actors.tools.flow_results import summary, verdict_on
+from podium_actors.tools.loading import compiled, compiler_for, programs_of, suite_of
+from podium_actors.tools.paging import Page
+
+
+async def run_flow(args: RunFlow, ctx: Context) -> FlowsRun:
+    if args.cursor:
+        return _paged(ctx.services.pages.follow("flows", args.cursor))
+    compiler = await compiler_for(ctx, args.project, args.env, flows_dir=args.dir)
+    if args.dry_run:
+        return await _dry_run(args, compiler, ctx)
+    suite, programs = await compiled(compiler, lambda: _load(args, compiler))
+    if not (udid := args.udid or compiler.project.config.udid):
+        raise invalid("udid is required.", "Pass it, or set the project's device.")
+    for program in programs:
+        await require_runnable(program.flow, ctx.services)
+    async with tracing(ctx.host, "run_flow", compiler.mask) as trace, ctx.operate(udid) as operator:
+        results = await _play(operator, suite, programs, trace, ctx)
+        failed = next((track for track in trace.tracks if track.failure), None)
+        seen = await failure_report(failed, operator) if failed else {}
+    # The screen is that of the last flow, so it tells nothing of an earlier one's failure.
+    shown = ("screenshot", "snapshot") if len(programs) == 1 else ("screenshot",)
+    evidence = {key: seen[key] for key in shown if key in seen}
+    evidence |= {"trace": trace.path} if trace.path else {}
+    evidence |= await junit_keys(trace, args.junit)
+    # Maestro's own `env` is no secret from the caller, who may want it back in `output`.
+    mask = compiler.mask if args.name else compiler.variables
+    flows = [program.flow for program in programs]
+    results = [masked(result, mask) for result in results]
+    return FlowsRun.model_validate(summary(flows, results, ctx.services.pages, evidence))
+
+
+def _load(args: RunFlow, compiler: Compiler) -> tuple[Suite, list[Program]]:
+    if not args.name:
+        suite = suite_of(args, compiler)
+        return suite, programs_of(suite, args, compiler)
+    program = compiler.of_name(args.name)
+    return Suite([Entry(str(compiler.folder.locate(args.name)), program.flow)]), [program]
+
+
+async def _play(
+    operator: Operator, suite: Suite, programs: Sequence[Program], trace: Trace, ctx: Context
+) -> list[FlowResult]:
+    player = Player(ctx.services, ctx.pace(stop_on_error=True), ctx.deadline)
+    results: list[FlowResult] = []
+    for position, program in enumerate(programs):
+        with trace.track(program.flow.name, operator.device) as track:
+            if suite.goes_on(position, results):
+                results.append(await player.play(operator, program, track))
+            else:
+                why = "It was not run, because of an earlier flow's failure."
+                track.status, track.failure = "skipped", {"code": Code.CANCELLED, "error": why}
+    return results
+
+
+async def _dry_run(args: RunFlow, compiler: Compiler, ctx: Context) -> FlowsRun:
+    def load() -> Suite:
+        if not args.name:
+            return suite_of(args, compiler)
+        path = str(compiler.folder.locate(args.name))
+        try:
+            with masking(compiler.mask):
+                return _load(args, compiler)[0]
+        except PodiumError as error:
+            return Suite([Entry(path, error=error)])
+
+    suite = await offload(load, owner="flows")
+    sound = not any(entry.error for entry in suite.entries)
+    rows = [verdict_on(entry, ctx.services) for entry in suite.entries]
+    return _paged(ctx.services.pages.first("flows", rows, key="flows", ok=sound))
+
+
+def _paged(page: Page) -> FlowsRun:
+    ok = page.about["ok"]
+    listed: dict[str, Any] = {page.about["key"]: list(page.items)}
+    return FlowsRun(
+        status="ok" if ok else "failed",
+        ok=ok,
+        total=page.total,
+        next_cursor=page.next_cursor,
+        **listed,
+    )
