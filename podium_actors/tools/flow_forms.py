@@ -32,6 +32,7 @@ class RunFlow(Backgroundable, OnDevice):
     timeout_ms: int = USUAL_FLOW_MS
     dry_run: bool = False
     junit: Artifact | None = None
+    profile: bool = False
     cursor: str | None = None
 
     @model_validator(mode="after")
@@ -61,6 +62,7 @@ class FlowsRun(Done):
     flows: list[dict[str, Any]] | None = None
     output: dict[str, Any] | None = None
     warnings: list[str] | None = None
+    profiling: dict[str, Any] | None = None
     trace: str | None = None
     junit: str | None = None
     warning: str | None = None

@@ -1,14 +1,17 @@
 """The body of `run_flow`, loaded on first use."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 
 from podium_actors.automation.flow.delegate import require_runnable
 from podium_actors.automation.flow.maestro.workspace import Entry, Suite
 from podium_actors.automation.flow.model import FlowResult
+from podium_actors.automation.profiling import profiling
 from podium_actors.automation.runs.evidence import junit_keys
 from podium_actors.automation.runs.playing import Player, failure_report, masked
-from podium_actors.automation.runs.trace import Trace, masking, tracing
+from podium_actors.automation.runs.trace import Trace, Track, masking, tracing
 from podium_actors.automation.saved.compiler import Compiler, Program
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError, invalid
@@ -18,6 +21,9 @@ from podium_actors.tools.flow_forms import FlowsRun, RunFlow
 from podium_actors.tools.flow_results import summary, verdict_on
 from podium_actors.tools.loading import compiled, compiler_for, programs_of, suite_of
 from podium_actors.tools.paging import Page
+
+_PROFILES_SHOWN = 5  # of a suite; its trace has all
+_VARIABLE = re.compile(r"\$\{\s*(\w+)\s*\}")
 
 
 async def run_flow(args: RunFlow, ctx: Context) -> FlowsRun:
@@ -31,14 +37,19 @@ async def run_flow(args: RunFlow, ctx: Context) -> FlowsRun:
         raise invalid("udid is required.", "Pass it, or set the project's device.")
     for program in programs:
         await require_runnable(program.flow, ctx.services)
+    player = Player(ctx.services, ctx.pace(stop_on_error=True), ctx.deadline)
     async with tracing(ctx.host, "run_flow", compiler.mask) as trace, ctx.operate(udid) as operator:
-        results = await _play(operator, suite, programs, trace, ctx)
+        play = partial(_profiled, player, compiler.app_id) if args.profile else player.play
+        results = await _in_order(operator, suite, programs, trace, play)
         failed = next((track for track in trace.tracks if track.failure), None)
         seen = await failure_report(failed, operator) if failed else {}
     # The screen is that of the last flow, so it tells nothing of an earlier one's failure.
     shown = ("screenshot", "snapshot") if len(programs) == 1 else ("screenshot",)
     evidence = {key: seen[key] for key in shown if key in seen}
     evidence |= {"trace": trace.path} if trace.path else {}
+    if args.profile:
+        by_flow = {track.name: track.metrics for track in trace.tracks[:_PROFILES_SHOWN]}
+        evidence["profiling"] = by_flow if len(programs) > 1 else trace.tracks[0].metrics
     evidence |= await junit_keys(trace, args.junit)
     # Maestro's own `env` is no secret from the caller, who may want it back in `output`.
     mask = compiler.mask if args.name else compiler.variables
@@ -55,15 +66,32 @@ def _load(args: RunFlow, compiler: Compiler) -> tuple[Suite, list[Program]]:
     return Suite([Entry(str(compiler.folder.locate(args.name)), program.flow)]), [program]
 
 
-async def _play(
-    operator: Operator, suite: Suite, programs: Sequence[Program], trace: Trace, ctx: Context
+async def _profiled(
+    player: Player, app_id: str | None, operator: Operator, program: Program, track: Track
+) -> FlowResult:
+    named = program.flow.app_id and _VARIABLE.sub(
+        lambda name: program.env.get(name[1], ""), program.flow.app_id
+    )
+    async with profiling(operator, named or app_id) as profile:
+        result = await player.play(operator, program, track)
+        launches = (s for s in result.steps if s.action in ("launch", "launchApp") and s.passed)
+        profile.first_launch_step_ms = next((step.duration_ms for step in launches), None)
+    track.metrics = profile.metrics
+    return result
+
+
+async def _in_order(
+    operator: Operator,
+    suite: Suite,
+    programs: Sequence[Program],
+    trace: Trace,
+    play: Callable[[Operator, Program, Track], Awaitable[FlowResult]],
 ) -> list[FlowResult]:
-    player = Player(ctx.services, ctx.pace(stop_on_error=True), ctx.deadline)
     results: list[FlowResult] = []
     for position, program in enumerate(programs):
         with trace.track(program.flow.name, operator.device) as track:
             if suite.goes_on(position, results):
-                results.append(await player.play(operator, program, track))
+                results.append(await play(operator, program, track))
             else:
                 why = "It was not run, because of an earlier flow's failure."
                 track.status, track.failure = "skipped", {"code": Code.CANCELLED, "error": why}

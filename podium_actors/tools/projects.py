@@ -12,7 +12,7 @@ tools = Toolset("projects")
 async def flow_store(args: FlowStore, ctx: Context) -> Stored:
     """Saved flows: save steps (with {{ variables }}, {flow:name}) or yaml; run_flow runs a name.
 
-    Waypoints: mark the screen with the steps that lead to it from launch; goto returns there.
+    Waypoints: mark keeps the screen with the steps since app_launch, or given ones; goto returns.
     """
     await preload("podium_actors.tools.storing")
     from podium_actors.tools import storing  # noqa: PLC0415 - start-up is timed

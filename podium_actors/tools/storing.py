@@ -14,6 +14,7 @@ from podium_actors.automation.saved.folder import About, checked_name
 from podium_actors.automation.saved.project import Project, init_project, load_project, set_key
 from podium_actors.automation.saved.waypoints import Waypoint, Waypoints
 from podium_actors.automation.snapshots import named_screen
+from podium_actors.automation.trail import trail_of
 from podium_actors.errors import PodiumError, excerpt, invalid
 from podium_actors.formats.json_file import shaped
 from podium_actors.formats.project_config import filled_in, no_such_key, value_at
@@ -145,9 +146,11 @@ async def _mark(args: FlowStore, compiler: Compiler, ctx: Context) -> Stored:
     name = checked_name(args.name or "")
     observer = await ctx.observe(_udid(args, compiler.project, ctx))
     screen, route = await named_screen(observer), args.steps
+    trail = trail_of(observer)
     if route is None:
-        raise invalid("mark needs steps.", "Pass the steps that lead here from the app's launch.")
-    compiler.app_id = compiler.app_id or screen.owner
+        trail.hide(compiler.given)
+        route, compiler.app_id = trail.route(), trail.app
+    compiler.app_id = compiler.app_id or screen.owner or trail.app
     if not compiler.app_id:
         raise invalid("The app in front is not known.", "Pass bundleId.")
     waypoints = Waypoints(compiler.project)

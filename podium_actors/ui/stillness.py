@@ -24,6 +24,7 @@ def _place(element: Element) -> _Place:
 class Stillness:
     def __init__(self) -> None:
         self.latest: Screen | None = None
+        self.writes = 0  # it only grows, so whoever noted it can tell that one has happened
         self._latest_at = -math.inf
         self._earlier: Screen | None = None
         self._transition_until = -math.inf  # after our own actions
@@ -31,6 +32,7 @@ class Stillness:
         self._resting_places: dict[_Place, None] = {}
 
     def note_write(self, at: float, settles_in: float = TRANSITION_S) -> None:
+        self.writes += 1
         self._transition_until = max(self._transition_until, at + settles_in)
         self._may_move_until = max(self._may_move_until, self._transition_until)
 

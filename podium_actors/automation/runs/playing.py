@@ -12,6 +12,7 @@ from podium_actors.automation.runs.evidence import keep_evidence, screenshot_of
 from podium_actors.automation.runs.trace import Track, masked_error
 from podium_actors.automation.saved.compiler import Program
 from podium_actors.automation.snapshots import snapshot_of
+from podium_actors.automation.trail import trail_of
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.formats.variables import Mask, map_texts, placeholder
 from podium_actors.runtime.deadline import Deadline, now
@@ -36,6 +37,7 @@ class Recorder(Watcher):
     async def after(self, operator: Operator, step: StepResult) -> None:
         if step.action == "read" and "variable" in step.report:
             self._keep(step.report)
+            trail_of(operator).hide(self.values)
         keys = {**step.as_json(), "i": self.number(step)}
         del keys["passed"]
         # A millisecond early, since the duration is rounded and its first read must count.
@@ -85,6 +87,7 @@ class Player:
         setting = Setting(
             env=env, placeholders=recorder.values, watcher=recorder, deadline=self.deadline
         )
+        trail_of(operator).hide(recorder.values)
         result = await run(operator, flow, self.around, self.pace, setting)
         recorder.conclude(result)
         return result

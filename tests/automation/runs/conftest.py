@@ -13,6 +13,10 @@ def trace_of(result):
     return json.loads(Path(result["trace"]).read_bytes())
 
 
+def ids(sandbox):
+    return [phone.id for phone in sandbox.android]
+
+
 def hits(phone):
     return [touch.id or touch.label for touch in phone.journal.touches]
 

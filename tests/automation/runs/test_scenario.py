@@ -5,12 +5,12 @@ from pathlib import Path
 import pytest
 
 from podium_actors.sandbox import Sandbox
-from tests.automation.runs.conftest import COUNT, hits, trace_of
+from tests.automation.runs.conftest import COUNT, hits, ids, trace_of
 from tests.harness import environment, eventually, in_process
 
 
 def cast(rack):
-    return dict(zip("ab", rack.ids, strict=False))
+    return dict(zip("ab", ids(rack), strict=False))
 
 
 async def test_a_code_sent_on_android_is_typed_on_ios_and_never_shown(tmp_path):
@@ -67,9 +67,9 @@ async def test_opposite_orders_never_deadlock_or_interleave(many, rack):
 
     # Both are held, so that each scenario is certain to queue for its first device.
     hold = [COUNT, {"action": "waitMs", "ms": 500}]
-    holding = [asyncio.create_task(many.ok("run_steps", udid=u, steps=hold)) for u in rack.ids[:2]]
+    holding = [asyncio.create_task(many.ok("run_steps", udid=u, steps=hold)) for u in ids(rack)[:2]]
     await eventually(lambda: all(map(hits, rack.android[:2])))
-    pair = rack.ids[:2]
+    pair = ids(rack)[:2]
     plays = [play(pair[::way], "count" if way > 0 else "toast") for way in (1, -1) * 3]
     await asyncio.gather(*holding, *plays)
     first, second = (hits(phone)[1:] for phone in rack.android[:2])
@@ -82,7 +82,7 @@ async def test_a_cancelled_scenario_frees_its_devices_and_touches_no_more(many, 
     running = asyncio.create_task(many.call("run_scenario", devices=cast(rack), steps=steps))
     await eventually(lambda: hits(rack.android[0]))
     running.cancel()
-    await many.ok("tap_on", udid=rack.ids[1], text="Toast")
+    await many.ok("tap_on", udid=ids(rack)[1], text="Toast")
     assert hits(rack.android[1]) == ["toast"]
 
 
@@ -118,5 +118,5 @@ async def test_a_mistake_is_told_before_any_device_is_asked(server, sandbox, ste
 
 
 async def test_one_device_cannot_play_two_parts(server, sandbox):
-    devices = {"a": sandbox.ids[0], "b": f"android:{sandbox.ids[0]}"}
+    devices = {"a": ids(sandbox)[0], "b": f"android:{ids(sandbox)[0]}"}
     assert "twice" in (await server.error("run_scenario", devices=devices, steps=[READ]))["message"]
