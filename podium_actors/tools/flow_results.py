@@ -44,7 +44,10 @@ def verdict_on(entry: Entry, around: Surroundings) -> dict[str, Any]:
 
 
 def summary(
-    flows: Sequence[Flow], results: Sequence[FlowResult], pages: Pages, evidence: Mapping[str, Any] | None = None
+    flows: Sequence[Flow],
+    results: Sequence[FlowResult],
+    pages: Pages,
+    evidence: Mapping[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Raises if a flow failed. `steps` are one flow's own, or the flows of a suite."""
     failed = [result for result in results if not result.passed]

@@ -113,7 +113,9 @@ class Compiler:
         saved = self.folder.read(self.folder.locate(name))
         path, about = saved.path, saved.about
         if saved.steps is None:
-            return self.of_yaml(replace(_compiled_yaml(path, self.settings), name=saved.name), about)
+            return self.of_yaml(
+                replace(_compiled_yaml(path, self.settings), name=saved.name), about
+            )
         return self.of_steps(saved.name, saved.steps, about, saved_at=path, source=path.name)
 
     def of_yaml(self, flow: Flow, about: About | None = None) -> Program:

@@ -20,7 +20,11 @@ LONG = "correct horse battery staple " * 9
     ("value", "shown", "masked"),
     [
         ("hunter2", "HUNTER2 and xhunter2x", "{{ v }} and x{{ v }}x"),
-        ('a"b\\c&d e', 'a\\"b\\\\c&d e a%22b%5Cc%26d+e a&quot;b\\c&amp;d e', "{{ v }} " * 2 + "{{ v }}"),
+        (
+            'a"b\\c&d e',
+            'a\\"b\\\\c&d e a%22b%5Cc%26d+e a&quot;b\\c&amp;d e',
+            "{{ v }} {{ v }} {{ v }}",
+        ),
         ("pässwört", "p\\u00e4ssw\\u00f6rt p%C3%A4ssw%C3%B6rt", "{{ v }} {{ v }}"),
         ("4242424242424242", "Card 4242 4242 4242 4242.", "Card {{ v }}."),
         (LONG, quoted(LONG), '"{{ v }}…"'),

@@ -125,7 +125,9 @@ async def test_the_whole_batch_is_checked_before_its_first_step(android, project
     flows = {"a": [{"flow": "b"}], "b": [{"flow": "a"}], "future": {"version": 2}}
     flows |= {f"deep{n}": [{"flow": f"deep{n + 1}"}] for n in range(12)}
     flows |= {f"wide{n}": [{"flow": f"wide{n + 1}"}] * 50 for n in range(8)} | {"wide8": [COUNT]}
-    flows |= {f"long{n}": [{"flow": f"long{n + 1}", "env": {"x": "{{ x }}" * 99}}] for n in range(9)}
+    flows |= {
+        f"long{n}": [{"flow": f"long{n + 1}", "env": {"x": "{{ x }}" * 99}}] for n in range(9)
+    }
     write_flows(project / "flows", **flows, by_ref=[{"action": "tap", "ref": 3}])
     write_flows(project, outside=[COUNT])
     (project / "flows" / "link.json").symlink_to(project / "outside.json")
@@ -210,7 +212,11 @@ async def test_init_fills_in_a_config_and_set_keeps_types(server, project):
     path.write_text('{"ua2": {"port": 1}, "scroll": {"max_swipes": 3}, "vars": {"pin": "9182"}}')
     assert (await call(action="init"))["wrote"] == ["config.json", ".devicetools"]
     assert (await call(action="init"))["wrote"] == []
-    for key, value in {"ua2.port": "7", "device.udid": "123", "logs.exclude_subsystems": "a, b"}.items():
+    for key, value in {
+        "ua2.port": "7",
+        "device.udid": "123",
+        "logs.exclude_subsystems": "a, b",
+    }.items():
         await call(action="set", key=key, value=value)
     held = json.loads(path.read_bytes())
     assert (held["ua2"], held["scroll"], held["version"]) == ({"port": 7}, {"max_swipes": 3}, 1)
@@ -220,7 +226,9 @@ async def test_init_fills_in_a_config_and_set_keeps_types(server, project):
 
     refused = {"scroll.max_swipe": "Did you mean scroll.max_swipes", "ua2.port": "holds a number"}
     for key, words in {**refused, "platform": "should be"}.items():
-        error = await server.error("project", project=str(project), action="set", key=key, value="x")
+        error = await server.error(
+            "project", project=str(project), action="set", key=key, value="x"
+        )
         assert words in error["message"]
     assert json.loads(path.read_bytes()) == held
     assert (await call(action="set", key="team.name", value="qa", new=True))["value"] == "qa"

@@ -78,7 +78,11 @@ async def test_opposite_orders_never_deadlock_or_interleave(many, rack):
 
 
 async def test_a_cancelled_scenario_frees_its_devices_and_touches_no_more(many, rack):
-    steps = [{"on": "a", **COUNT}, {"on": "b", "action": "waitMs", "ms": 20_000}, {"on": "b", **COUNT}]
+    steps = [
+        {"on": "a", **COUNT},
+        {"on": "b", "action": "waitMs", "ms": 20_000},
+        {"on": "b", **COUNT},
+    ]
     running = asyncio.create_task(many.call("run_scenario", devices=cast(rack), steps=steps))
     await eventually(lambda: hits(rack.android[0]))
     running.cancel()
