@@ -29,6 +29,7 @@ class Applied(Report):
     before: dict[str, Any] | None = None
     unverified: list[str] | None = None  # accepted by the device, which cannot be asked
     bundle_id: str | None = None
+    next: list[str] | None = None
 
 
 class Restored(Report):
@@ -108,6 +109,7 @@ async def apply(operator: Operator, conditions: Conditions, host: Host, loan: st
             applied[change.label] = _told(name, shown.value if shown else asked)
             before |= {change.label: _told(name, found.value)} if found else {}
             unverified += [] if shown else [change.label]
+        advice = await _for_running_apps(operator, conditions, [dial for _, dial, _, _ in wanted])
     except BaseException as error:
         undone = _undo(operator, changes, lambda change: any(change is each for each in made))
         left = (await uninterrupted(undone)).not_restored
@@ -121,6 +123,7 @@ async def apply(operator: Operator, conditions: Conditions, host: Host, loan: st
         applied=applied,
         before=before or None,
         unverified=unverified or None,
+        next=advice,
         bundle_id=app if any(change.about.app for change in made) else None,
     )
 
@@ -173,6 +176,21 @@ async def borrowed(
             held.restored = await restore(operator, host, loan)
         except PodiumError as error:
             held.restored = Restored(not_restored={"all": error.message})
+
+
+async def _for_running_apps(
+    operator: Operator, conditions: Conditions, dials: Sequence[Dial]
+) -> list[str] | None:
+    """Restarts the named app if it would not notice otherwise; with none named, says so."""
+    if not any(dial.at_launch for dial in dials):
+        return None
+    if not (app := conditions.bundle_id):
+        return ["Apps that run keep their locale: call app_launch with restart:true."]
+    apps = operator.driver.apps
+    if (await operator.read(apps, lambda b: b.app_state(app))).value.running:
+        await operator.write(apps, lambda b: b.terminate(app))
+        await operator.write(apps, lambda b: b.launch(app))
+    return None
 
 
 async def _set(operator: Operator, dial: Dial, change: Change, *, readable: bool) -> Reading | None:

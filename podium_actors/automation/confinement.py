@@ -7,6 +7,7 @@ from typing import Any, get_args
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel
+from pydantic.fields import FieldInfo
 
 from podium_actors.errors import invalid
 from podium_actors.runtime.files import user_path
@@ -81,8 +82,10 @@ def _resolved(text: str) -> Path:
 def _marked(value: object, marks: frozenset[str] = frozenset()) -> Iterator[tuple[str, str]]:
     if isinstance(value, BaseModel):
         for name, field in type(value).model_fields.items():
-            own = frozenset(_marks_in([*field.metadata, field.annotation]))
-            yield from _marked(getattr(value, name, None), own)
+            own, inner = marks_of(field), getattr(value, name, None)
+            if name in ("bundle_id", "app_id") and isinstance(inner, str) and ":" in inner:
+                own |= {OPENED}  # a browser's app is a URL
+            yield from _marked(inner, own)
     elif isinstance(value, dict):
         yield from _marked(list(value.values()), marks)
     elif isinstance(value, list | tuple):
@@ -90,6 +93,10 @@ def _marked(value: object, marks: frozenset[str] = frozenset()) -> Iterator[tupl
             yield from _marked(each, marks)
     elif isinstance(value, str | Path):
         yield from ((mark, str(value)) for mark in marks)
+
+
+def marks_of(field: FieldInfo) -> frozenset[str]:
+    return frozenset(_marks_in([*field.metadata, field.annotation]))
 
 
 def _marks_in(annotations: list[Any]) -> Iterator[str]:

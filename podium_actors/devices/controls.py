@@ -63,6 +63,7 @@ class Dial(ABC):
 
     name: str  # of the backend
     per_app = False
+    at_launch = False  # an app that runs does not notice it
     usual: Value = None  # taken for the earlier state where that cannot be read
 
     async def ready(self) -> None:  # noqa: B027 - most need nothing started

@@ -50,6 +50,7 @@ class Started(msgspec.Struct, frozen=True):
 class Start(Message[Started], frozen=True):
     backend: Recording
     path: Path
+    limit_ms: int | None = None  # in place of the setting's
 
 
 class Stop(Message[Recorded | None], frozen=True):
@@ -139,8 +140,8 @@ class Recorder(Actor):
 
     async def receive(self, message: Message[Any], reply: Reply) -> None:
         match message:
-            case Start(backend, path):
-                self.answer_from_task(reply, lambda: self._record(backend, path))
+            case Start(backend, path, limit_ms):
+                self.answer_from_task(reply, lambda: self._record(backend, path, limit_ms))
             case Stop():
                 self.answer_from_task(reply, self._collect)
 
@@ -154,7 +155,7 @@ class Recorder(Actor):
         shoot = self._shoot
         return {"recording": str(shoot.path)} if shoot and not shoot.outcome.done() else {}
 
-    async def _record(self, backend: Recording, path: Path) -> Started:
+    async def _record(self, backend: Recording, path: Path, limit_ms: int | None) -> Started:
         async with self._one_at_a_time:
             if self._shoot and not self._shoot.outcome.done():
                 raise PodiumError(
@@ -176,7 +177,7 @@ class Recorder(Actor):
                     await self._receipt.leave(unclaimed)
                 raise
             self._shoot = _Shoot(self._udid, backend.name, take, draft, path)
-            self._shoot.begin(self._watchdog_s, self._receipt)
+            self._shoot.begin(limit_ms / 1000 if limit_ms else self._watchdog_s, self._receipt)
             self._shoot.outcome.add_done_callback(lambda _: lock.close())
             return Started(take.pid, unclaimed)
 

@@ -1,5 +1,7 @@
 """A device's standing conditions, what happens to it once, and what cannot be undone."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -8,10 +10,11 @@ from podium_actors.automation import app_control, changes, conditions
 from podium_actors.automation.condition_forms import BundleId, Happening, like
 from podium_actors.automation.happenings import Happened, Outcome, Setting, carry_out, happen
 from podium_actors.automation.steps import Action, InputFile, Watched
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.controls import CONDITIONS, About, Erasing
-from podium_actors.devices.device import Observer, Operator
+from podium_actors.devices.device import B, Observer, Operator
 from podium_actors.devices.sources import DeviceLost
-from podium_actors.errors import Code, PodiumError
+from podium_actors.errors import Code, PodiumError, outcome_unknown
 from podium_actors.runtime.files import write_atomically
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
@@ -153,9 +156,9 @@ async def device_manage(args: Manage, ctx: Context) -> Managed:
         snapshots, name = operator.driver.controls.snapshots, args.name or ""
         match args.action:
             case "saveSnapshot":
-                await operator.write(snapshots, lambda b: b.save_snapshot(name))
+                await _interrupting(operator, snapshots, lambda b: b.save_snapshot(name))
             case "loadSnapshot":
-                await operator.write(snapshots, lambda b: b.load_snapshot(name))
+                await _interrupting(operator, snapshots, lambda b: b.load_snapshot(name))
             case "deleteSnapshot":
                 await operator.write(snapshots, lambda b: b.delete_snapshot(name))
             case "resetApp":
@@ -171,6 +174,18 @@ async def device_manage(args: Manage, ctx: Context) -> Managed:
     return Managed(action=args.action)
 
 
+async def _interrupting(
+    operator: Operator, backends: Backends[B], work: Callable[[B], Awaitable[None]]
+) -> None:
+    """In the turn but not as a write, which would be ended when the device drops off adb."""
+    await operator.write(backends, lambda backend: backend.ready())
+    try:
+        async with asyncio.timeout_at(operator.deadline.at):
+            await work(backends.in_order[0])
+    except TimeoutError:
+        raise outcome_unknown("It may still be under way; timeoutMs waits longer.") from None
+
+
 async def _switch_off(args: Manage, ctx: Context) -> Managed:
     source, info = await ctx.services.directory.locate(args.udid, ctx.deadline)
     eraser = source if args.action == "erase" and isinstance(source, Erasing) else None
@@ -182,8 +197,7 @@ async def _switch_off(args: Manage, ctx: Context) -> Managed:
         )
     if not info.bootable:
         async with ctx.operate(info.udid) as operator:
-            power = operator.driver.controls.power
-            await operator.write(power, lambda b: b.shut_down(), abortable=True)
+            await _interrupting(operator, operator.driver.controls.power, lambda b: b.shut_down())
         ctx.host.events.publish(DeviceLost(info.udid))
     if eraser:
         await eraser.erase(info.udid)

@@ -14,7 +14,7 @@ from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
 
 _NOTICEABLE_MS = 500
 _EARLY_ENDS: dict[EndedBy, str] = {
-    "watchdog": "The watchdog ended it; PODIUM_MAX_RECORDING_MS sets the limit.",
+    "watchdog": "The watchdog ended it; maxMs or PODIUM_MAX_RECORDING_MS sets the limit.",
     "recorder": "The device's recorder stopped by itself.",
     "shutdown": "It ended when the server stopped, or the device was restarted or lost.",
 }
@@ -31,6 +31,7 @@ class StartRecording(OnDevice):
     save_to: Annotated[Artifact, AfterValidator(_video_path)] | None = Field(
         None, description=".mp4"
     )
+    max_ms: int | None = Field(None, ge=100, le=3_600_000)
 
 
 class RecordingStarted(Done):
@@ -52,7 +53,7 @@ async def record_start(args: StartRecording, ctx: Context) -> RecordingStarted:
     )
     recorder = recorder_of(device, settings)
     served = await observer.read(
-        observer.driver.recording, lambda b: recorder.ask(Start(b, path), ctx.deadline)
+        observer.driver.recording, lambda b: recorder.ask(Start(b, path, args.max_ms), ctx.deadline)
     )
     unclaimed = served.value.unclaimed
     return RecordingStarted(
@@ -60,7 +61,7 @@ async def record_start(args: StartRecording, ctx: Context) -> RecordingStarted:
         path=str(path),
         pid=served.value.pid,
         backend=served.backend,
-        max_ms=settings.max_recording_ms or None,
+        max_ms=args.max_ms or settings.max_recording_ms or None,
         previous_path=unclaimed.clips[0].path if unclaimed and unclaimed.clips else None,
     )
 

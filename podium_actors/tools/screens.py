@@ -8,6 +8,7 @@ import msgspec
 from pydantic import Field, PrivateAttr
 
 from podium_actors.automation import screenshots
+from podium_actors.automation.raw_tree import raw_tree
 from podium_actors.automation.reports import Saved
 from podium_actors.automation.snapshots import screen_name, snapshot_of, work_on
 from podium_actors.automation.steps import Pattern, PicturePath
@@ -28,7 +29,7 @@ tools = Toolset("screen")
 
 
 class Inspect(OnDevice):
-    format: Literal["text", "json"] | None = None
+    format: Literal["text", "json", "raw"] | None = None
     filter: Pattern | None = None
     frames: bool = False
     compact: bool = True
@@ -45,6 +46,9 @@ class Inspection(Result):
     dialog: str | None = None
     elements: list[dict[str, Any]] | None = None
     text: str | None = None
+    path: str | None = None  # of the whole raw tree
+    byte_size: int | None = None
+    truncated: bool | None = None
     form: dict[str, Any] | None = Field(None, alias="schema")
     next_cursor: str | None = None
     next: list[str] | None = None
@@ -52,6 +56,9 @@ class Inspection(Result):
     def plain_text(self) -> str | None:
         if self.text is None:
             return None
+        if self.path:
+            part = "its start follows" if self.truncated else "it follows"
+            return f"RAW {self.backend}, {self.byte_size} bytes in {self.path}; {part}\n{self.text}"
         schema = [f"SCHEMA {msgspec.json.encode(self.form).decode()}"] if self.form else []
         return "\n".join([self.text, *schema, *(self.next or ())])
 
@@ -66,6 +73,8 @@ async def inspect_screen(args: Inspect, ctx: Context) -> Inspection:
     if args.cursor:
         return _inspection(pages.follow(subject, args.cursor))
     observer = await ctx.observe(args.udid)
+    if args.format == "raw":
+        return Inspection(**vars(await raw_tree(observer, ctx.host.artifacts)))
     device = observer.device
     entries: Sequence[Any]
     if (args.format or ("json" if ctx.host.settings.profile == "full" else "text")) == "text":

@@ -90,6 +90,8 @@ class Privacy(SimctlDial):
 class Locale(SimctlDial):
     """Of the whole simulator. An app takes it up when it starts."""
 
+    at_launch = True
+
     async def get(self, _: About) -> Reading:
         languages = re.findall(r"[\w-]+", await self._default("AppleLanguages"))
         region = await self._default("AppleLocale")
