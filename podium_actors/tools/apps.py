@@ -10,6 +10,7 @@ from podium_actors.automation.condition_forms import BundleId, Starting
 from podium_actors.automation.conditions import foreground
 from podium_actors.automation.reports import Acted
 from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile, Url, Watched
+from podium_actors.automation.trail import trail_of
 from podium_actors.devices.capabilities import AppManaging
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
@@ -99,7 +100,8 @@ async def app_launch(args: Launch, ctx: Context) -> Launched:
     """Starts an app, or brings it to the front if it runs. Any launch option restarts it."""
 
     async def act(operator: Operator) -> Launched:
-        said = await launch(operator, args.bundle_id, ctx.host, args.options)
+        work, afresh = launch(operator, args.bundle_id, ctx.host, args.options), bool(args.options)
+        said = await trail_of(operator).launching(args.bundle_id, work, afresh=afresh)
         return Launched(udid=args.udid, bundle_id=args.bundle_id, stdout=said[:_MAX_OUTPUT])
 
     return await ctx.act(args.udid, args, act)
@@ -193,7 +195,8 @@ async def open_url(args: OpenUrl, ctx: Context) -> Opened:
     """Opens a URL or deep link. Pass it as it is, with no escaping."""
 
     async def act(operator: Operator) -> Opened:
-        served = await operator.write(operator.driver.apps, lambda b: b.open_url(args.url))
+        opening = operator.write(operator.driver.apps, lambda b: b.open_url(args.url))
+        served = await trail_of(operator).following({"open": args.url}, opening)
         return Opened(udid=args.udid, url=args.url, stdout=served.value[:_MAX_OUTPUT])
 
     return await ctx.act(args.udid, args, act)
