@@ -34,6 +34,12 @@ async def confine_path(path: str | Path, settings: Settings, *, written: bool = 
         await _check([(WRITTEN if written else READ, str(path))], settings)
 
 
+def confine_read(path: Path, settings: Settings) -> None:
+    """As `confine_path`, for code that is in a thread already."""
+    if settings.path_root:
+        _check_paths([(READ, str(path))], settings)
+
+
 def confine_url(url: str, settings: Settings) -> None:
     if not settings.url_schemes:
         return
