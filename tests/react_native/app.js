@@ -32,13 +32,24 @@ Polyfill.prototype.then = function (...callbacks) {
   else this._waiting.push(callbacks);
 };
 
+// V8's console is too slow for a flood, so these are sent as it would send them.
+globalThis.logLines = (from, to) => {
+  const frame = { functionName: "render", scriptId: "7", lineNumber: 81234, columnNumber: 9 };
+  const callFrames = Array(3).fill({ ...frame, url: `http://127.0.0.1:${port}/index.bundle` });
+  for (let n = from; n < to; n++) {
+    const args = [{ type: "string", value: `line ${n}` }];
+    const params = { type: "log", args, timestamp: Date.now(), stackTrace: { callFrames } };
+    for (const session of sessions.values()) {
+      session.emit("inspectorNotification", { method: "Runtime.consoleAPICalled", params });
+    }
+  }
+};
+
 globalThis.flood = (perSecond) => {
   const began = Date.now();
   globalThis.flooded = 0;
   globalThis.flooding = setInterval(() => {
-    while (flooded < ((Date.now() - began) * perSecond) / 1000) {
-      console.log(`line ${flooded++} of a flood, about as long as an app's own would be`, 42);
-    }
+    logLines(flooded, (flooded = Math.floor(((Date.now() - began) * perSecond) / 1000)));
   }, 2);
 };
 

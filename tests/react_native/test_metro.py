@@ -45,7 +45,7 @@ async def test_one_socket_serves_every_call_and_keeps_what_came_between(rn, laun
 async def test_a_flood_is_bounded_counted_and_paged(rn, launch, tmp_path):
     app = await launch()
     await rn.texts()
-    await app.js("for (let n = 0; n < 6000; n++) console.log('line ' + n)")
+    await app.js("logLines(0, 6000)")
     page = await rn.ok("metro_logs", maxLogs=1000, saveTo=str(tmp_path / "a.log"))
     assert (page["dropped"], page["omitted"], page["total"]) == (1000, 4000, 1000)
     texts = []
