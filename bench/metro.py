@@ -43,7 +43,11 @@ async def _flood(count: int, *, modelled: bool) -> list[Figure]:
         phones(count, modelled=modelled) as sandbox,
     ):
         async with metro.apps() as launch, server(PRODUCT, sandbox.env) as product:
-            app, tally, process = await launch(), Tally(sandbox), psutil.Process(product.process.pid)
+            app, tally, process = (
+                await launch(),
+                Tally(sandbox),
+                psutil.Process(product.process.pid),
+            )
             sent, flooded_s = 0, 0.0
 
             async def heard() -> int:
@@ -74,10 +78,14 @@ async def _flood(count: int, *, modelled: bool) -> list[Figure]:
     before, during = (statistics.quantiles(times, n=20)[-1] for times in (normal, disturbed))
     basis = {"normal ms": before, "flood ms": during, "lines/s": sent / flooded_s}
     if not modelled:
-        return [Figure("Tap's p95 with no delay, Metro flood / normal", during / before, basis=basis)]
+        return [
+            Figure("Tap's p95 with no delay, Metro flood / normal", during / before, basis=basis)
+        ]
     memory = {"full MB": full_mb, "last MB": last_mb, "lines": sent}
     return [
         Figure("Others' p95, Metro flood / normal", during / before, 1.5, basis=basis),
-        Figure("Memory, end of a Metro flood / buffer just full", last_mb / full_mb, 1.05, basis=memory),
+        Figure(
+            "Memory, end of a Metro flood / buffer just full", last_mb / full_mb, 1.05, basis=memory
+        ),
         Figure("Server's CPU for a Metro line, µs", cpu_us),
     ]

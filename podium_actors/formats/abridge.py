@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+MAX_LEVELS = 100
 # Characters of a string, members of an array or object, and levels: each cuts harder.
 _CUTS = (
     (2000, 200, 16),
@@ -23,13 +24,24 @@ def json_size(value: object) -> int:
 
 
 def abridged(value: Any, max_bytes: int) -> Any:  # noqa: ANN401 - any JSON
-    """`value` itself if it fits."""
-    if json_size(value) <= max_bytes:
+    """`value` itself if it fits, and is not nested more deeply than a result may be."""
+    if not _too_deep(value) and json_size(value) <= max_bytes:
         return value
     for chars, members, levels in _CUTS:
         if json_size(shorter := _cut(value, chars, members, levels)) <= max_bytes:
             return shorter
     return "…"
+
+
+def _too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_LEVELS):
+        inner = (
+            v.values() if isinstance(v, dict) else v for v in level if isinstance(v, list | dict)
+        )
+        if not (level := list(itertools.chain.from_iterable(inner))):
+            return False
+    return True
 
 
 def _cut(value: object, chars: int, members: int, levels: int) -> object:

@@ -117,7 +117,9 @@ async def test_any_announced_task_runs_and_nothing_else(server, sdk):
     payload = {"n": 5, "who": "\"日本'\n", "none": None}
     assert (await server.ok("app_link", **run("give_coins", payload)))["result"] == payload
     assert (await server.error("app_link", **run("erase")))["code"] == "NOT_FOUND"
-    assert "900,000" in (await server.error("app_link", **run("echo", {"a": "a" * 10**6})))["message"]
+    assert (
+        "900,000" in (await server.error("app_link", **run("echo", {"a": "a" * 10**6})))["message"]
+    )
     assert [frame["task"] for frame in sdk.received] == [{"type": "give_coins", "payload": payload}]
     secret = {"key": "auth_token", "value": "S3CR3T"}
     assert "S3CR3T" not in json.dumps(await server.ok("app_link", **run("prefs", secret)))
@@ -247,7 +249,9 @@ async def test_a_long_log_is_paged_from_one_read_and_its_limit_is_told(server, s
 
 
 async def test_a_read_only_app_keeps_its_prefs_and_a_dry_run_sends_nothing(server, sdk):
-    assert (await server.ok("app_link", **run("prefs", {"action": "delete"}, dryRun=True)))["dryRun"]
+    assert (await server.ok("app_link", **run("prefs", {"action": "delete"}, dryRun=True)))[
+        "dryRun"
+    ]
     await sdk.hello(actions=False)
     for action in ("set", "delete", "DELETE"):
         error = await server.error("app_link", **run("prefs", {"action": action, "key": "a"}))
@@ -285,3 +289,11 @@ async def test_the_eval_switch_closes_an_apps_own_tasks(serve, dial):
     assert (await server.error("app_link", **run("give_coins")))["code"] == "UNSUPPORTED"
     assert sdk.received == []
     await server.ok("app_link", **run("echo"))
+
+
+@pytest.mark.parametrize("redact", [True, False])
+async def test_a_deeply_nested_result_is_cut(server, sdk, redact):
+    sdk.answers["echo"] = {"ok": True, "result": json.loads("[" * 400 + "]" * 400)}
+    assert (
+        str((await server.ok("app_link", **run("echo", redact=redact)))["result"]).count("[") < 99
+    )
