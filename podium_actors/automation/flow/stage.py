@@ -41,7 +41,8 @@ class Stage:
         placeholders: Mapping[str, str],
     ) -> None:
         self.host, self.directory = around.host, around.directory
-        self.platform = device.info.platform.partition("-")[0]  # as flows name it
+        family = device.info.platform.partition("-")[0]
+        self.platform = family if family in ("android", "ios") else "web"  # as flows name it
         self.env = dict(env)
         self.copied: str | None = None
         self.acted_at, self.rested_at = now(), 0.0

@@ -115,7 +115,7 @@ class ClearKeychain(Command):
     acts = False
 
     async def run(self, operator: Operator, stage: Stage) -> None:
-        if stage.platform != "android":  # which has none
+        if stage.platform == "ios":  # the others have none
             await app_control.reset_keychain(operator)
 
 

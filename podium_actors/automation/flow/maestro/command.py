@@ -31,6 +31,7 @@ class Noted(Report):
 class Command(Written, OwnStep):
     """A step whose keys are Maestro's."""
 
+    model_config = Written.model_config
     acts: ClassVar[bool] = True  # whether waits count afresh after it
     on_app: ClassVar[bool] = False  # whether it takes the header's appId
 

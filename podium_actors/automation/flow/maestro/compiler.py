@@ -82,11 +82,9 @@ class _Compiler:
                 at = replace(place, line=line_of(given, [key]))
                 raise at.mistake(f"the header has no key {key}.", f"Did you mean {meant}?")
         check(control.Header, given, "header", place.file, line)
-        header = control.Header.model_validate(given)
-        place = replace(place, app_id=header.app_id or header.url or place.app_id, line=line)
-        if header.url:
-            self._need("a web flow's url", place)
-        self._scan([header.env, header.app_id], place)
+        header = build(control.Header, "header", given)
+        place = replace(place, app_id=header.url or header.app_id or place.app_id, line=line)
+        self._scan([header.env, place.app_id], place)
         return header, Block(
             action="flow",
             title=header.name or Path(place.file).name,
@@ -140,7 +138,7 @@ class _Compiler:
 
     def _block(self, name: str, given: Map, place: Place, head: dict[str, Any]) -> Block:
         if given.get("file") is None:
-            inner = Block(**head, body=self._list(given["commands"], place))
+            inner = Block(**head, body=self._list(given.get("commands"), place))
         else:
             inner = replace(self._include(given["file"], place), **head)
         when = self._when(given.get("when") or given.get("while"))

@@ -11,7 +11,7 @@ from pydantic import ConfigDict
 
 from podium_actors.automation.batch import FATAL
 from podium_actors.automation.confinement import confine_read
-from podium_actors.automation.flow.maestro.checking import check
+from podium_actors.automation.flow.maestro.checking import build, check
 from podium_actors.automation.flow.maestro.compiler import INLINE, compile_file, compile_text
 from podium_actors.automation.flow.maestro.control import Header, Words
 from podium_actors.automation.flow.model import Flow, FlowResult
@@ -138,7 +138,7 @@ def _config_of(folder: Path) -> tuple[_Config, tuple[str, int]]:
     if foreign := check(_Config, given, "config", str(path), 1):
         fix = "executionOrder takes flowsOrder and continueOnFailure."
         raise MistakeError(*at, f"{foreign[0]} is not an option.", fix)
-    return _Config.model_validate(given), at
+    return build(_Config, "config", given), at
 
 
 def _in_order(named: dict[Path, str], order: Sequence[str], at: tuple[str, int]) -> list[Path]:
