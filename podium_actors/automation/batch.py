@@ -9,6 +9,7 @@ from pydantic import GetJsonSchemaHandler
 from pydantic_core import CoreSchema
 
 from podium_actors.automation import gestures, screenshots
+from podium_actors.automation.confinement import confine
 from podium_actors.automation.effects import Surroundings, observed
 from podium_actors.automation.oracle import look
 from podium_actors.automation.reports import Acted, Paused, Report
@@ -88,6 +89,7 @@ async def gesture(operator: Operator, step: Gesture, around: Surroundings) -> Ac
 
 
 async def perform(operator: Operator, step: Step | OwnStep, around: Surroundings) -> dict[str, Any]:
+    await confine(step, around.host.settings)
     report: Report
     if isinstance(step, OwnStep):
         report = await step.perform(operator, around)

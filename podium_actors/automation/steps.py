@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from podium_actors.automation.confinement import OPENED, READ, WRITTEN
 from podium_actors.devices.capabilities import Key
 from podium_actors.errors import PodiumError
 from podium_actors.models import Input
@@ -67,11 +68,11 @@ def _ref_number(ref: object) -> object:
     return int(match[1]) if match else ref
 
 
-Artifact = Annotated[str, "a path that the call writes"]
-InputFile = Annotated[str, "a path that the call reads"]
+Artifact = Annotated[str, WRITTEN]
+InputFile = Annotated[str, READ]
 PicturePath = Annotated[Artifact, AfterValidator(_picture_path)]
 Pattern = Annotated[str, AfterValidator(_not_too_long)]
-Url = Annotated[str, Field(max_length=MAX_URL), AfterValidator(_absolute_url)]
+Url = Annotated[str, OPENED, Field(max_length=MAX_URL), AfterValidator(_absolute_url)]
 WaitMs = Annotated[int, Field(ge=0, le=120_000)]
 Target = Annotated[Pattern, AfterValidator(_parses)]
 Ref = Annotated[int, BeforeValidator(_ref_number)]
