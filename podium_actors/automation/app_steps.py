@@ -8,6 +8,7 @@ from podium_actors.automation.batch import OwnStep
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.reports import Report
 from podium_actors.automation.steps import Url
+from podium_actors.automation.trail import trail_of
 from podium_actors.devices.device import Operator
 
 BundleId = Annotated[str, Field(min_length=1, max_length=255)]
@@ -25,7 +26,8 @@ class LaunchStep(OwnStep):
     async def perform(self, operator: Operator, _: Surroundings) -> Handled:
         if self.restart:
             await operator.write(operator.driver.apps, lambda b: b.terminate(self.bundle_id))
-        served = await operator.write(operator.driver.apps, lambda b: b.launch(self.bundle_id))
+        launch = operator.write(operator.driver.apps, lambda b: b.launch(self.bundle_id))
+        served = await trail_of(operator).launching(self.bundle_id, launch)
         return Handled(backend=served.backend)
 
 
@@ -43,5 +45,6 @@ class OpenUrlStep(OwnStep):
     url: Url
 
     async def perform(self, operator: Operator, _: Surroundings) -> Handled:
-        served = await operator.write(operator.driver.apps, lambda b: b.open_url(self.url))
+        opening = operator.write(operator.driver.apps, lambda b: b.open_url(self.url))
+        served = await trail_of(operator).following({"open": self.url}, opening)
         return Handled(backend=served.backend)

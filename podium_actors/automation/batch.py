@@ -15,6 +15,7 @@ from podium_actors.automation.oracle import look
 from podium_actors.automation.reports import Acted, Paused, Report
 from podium_actors.automation.steps import Drag, Entry, Look, PauseStep, Press, Step, Timed, Touch
 from podium_actors.automation.text_entry import enter_text
+from podium_actors.automation.trail import trail_of
 from podium_actors.devices.device import Operator
 from podium_actors.devices.sources import Progress
 from podium_actors.errors import Code, PodiumError
@@ -85,7 +86,7 @@ async def gesture(operator: Operator, step: Gesture, around: Surroundings) -> Ac
             case Drag():
                 return await gestures.swipe(operator, step)
 
-    return await observed(operator, step, around, act)
+    return await observed(operator, step, around, lambda: trail_of(operator).following(step, act()))
 
 
 async def perform(operator: Operator, step: Step | OwnStep, around: Surroundings) -> dict[str, Any]:
