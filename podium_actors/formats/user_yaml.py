@@ -37,6 +37,7 @@ _SHOWN_WHERE_IT_OPENS = ("quoted scalar", "flow sequence", "flow mapping", "simp
 class Map(dict[str, Any]):
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
+        self.unquoted: set[str] = set()  # the keys of scalars that `typed` would have read
 
 
 class Items(list[Any]):
@@ -73,6 +74,12 @@ def load_document(text: str, name: str, *, typed: bool = True) -> Any:  # noqa: 
     if len(documents) > 1:
         raise MistakeError(name, documents[1].line, "a second document begins.", "Remove the ---.")
     return documents[0].value if documents else None
+
+
+def typed_scalar(text: str) -> str | bool | int | float:
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if _DECIMAL.fullmatch(text) else _BOOLEANS.get(text.lower(), text)
 
 
 def line_of(value: object, path: Sequence[str | int], default: int = 1) -> int:
@@ -156,11 +163,7 @@ class _Builder:
     def _plain(self, text: str) -> object:
         if text in _NULLS:
             return None
-        if not self._typed:
-            return text
-        if _INTEGER.fullmatch(text):
-            return int(text)
-        return float(text) if _DECIMAL.fullmatch(text) else _BOOLEANS.get(text.lower(), text)
+        return typed_scalar(text) if self._typed else text
 
     def _items(self, depth: int) -> Items:
         items = Items()
@@ -176,7 +179,10 @@ class _Builder:
             if not isinstance(event, yaml.ScalarEvent):
                 fix = "Put quotes around a value that begins with { or [."
                 raise self._mistake(event, "a key must be text.", fix)
-            key, value = event.value, self._value(next(self._events), depth)
+            beginning = next(self._events)
+            key, value = event.value, self._value(beginning, depth)
+            if isinstance(beginning, yaml.ScalarEvent) and not beginning.style:
+                entries.unquoted.add(key)
             sources: list[Any] = value if isinstance(value, list) else [value]
             if key == "<<" and not event.style and all(isinstance(s, Map) for s in sources):
                 merged += sources

@@ -109,7 +109,8 @@ async def test_selectors_with_states_and_sizes(android):
     assert android.hits == ["plan_pro", "notes", "submit"]
 
 
-async def test_a_failed_selector_names_its_line_and_the_nearest(android, impatient):
+@pytest.mark.usefixtures("impatient")
+async def test_a_failed_selector_names_its_line_and_the_nearest(android):
     result, _ = await android.call("run_flow", yaml="- tapOn: Count\n- tapOn: Chekout\n- back")
     assert "yaml:2" in result["error"]["message"]
     assert result["error"]["candidates"][0]["label"] == "Checkout"

@@ -109,7 +109,10 @@ async def test_what_is_no_flow_file(server, tmp_path):
 def test_anchors_merges_and_scalars():
     text = "base: &b {id: a, n: 1}\nuse: {<<: *b, n: 2.5}\nwords: [No, 0123, '1', True, ~]"
     loaded = load_document(text, "t")
-    assert (loaded["use"], loaded["words"]) == ({"id": "a", "n": 2.5}, ["No", "0123", "1", True, None])
+    assert (loaded["use"], loaded["words"]) == (
+        {"id": "a", "n": 2.5},
+        ["No", "0123", "1", True, None],
+    )
 
 
 @pytest.mark.parametrize(

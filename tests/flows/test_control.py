@@ -11,7 +11,8 @@ from tests.flows.writing import fails, flow, passes, write
 from tests.harness import environment, eventually, in_process
 
 
-async def test_conditions(phone, impatient):
+@pytest.mark.usefixtures("impatient")
+async def test_conditions(phone):
     await passes(
         phone,
         """
@@ -26,7 +27,8 @@ async def test_conditions(phone, impatient):
     assert phone.hits == ["count" if phone.device.id.startswith("emu") else "toast", "open_form"]
 
 
-async def test_repeat(android, impatient):
+@pytest.mark.usefixtures("impatient")
+async def test_repeat(android):
     await passes(
         android,
         """
@@ -54,7 +56,8 @@ async def test_retry_stops_at_success_or_after_three_more_tries(android):
     assert android.device.app.count == 2 + 4
 
 
-async def test_what_is_optional_warns_and_the_flow_goes_on(android, impatient):
+@pytest.mark.usefixtures("impatient")
+async def test_what_is_optional_warns_and_the_flow_goes_on(android):
     done = await passes(
         android,
         """
@@ -86,7 +89,7 @@ async def test_includes_scripts_and_the_scope_of_variables(android, serve, tmp_p
     write(
         tmp_path,
         {
-            "main.yaml": flow(main, 'env: {A: own, B: \'${B || "default"}\'}\n'),
+            "main.yaml": flow(main, "env: {A: own, B: '${B || \"default\"}'}\n"),
             "parts/type.yaml": flow("- runFlow: ../leaf.yml", "onFlowComplete: [inputText: ' ']\n"),
             "leaf.yml": flow("- inputText: ${WORD}"),
             "parts/lib.js": "const local = SIGN\noutput.shout = (s) => `${s}${local}`\noutput.n = 1",
@@ -226,7 +229,11 @@ async def test_a_flow_that_needs_maestro_goes_to_it_whole(tmp_path):
             done = await passes(phone, commands, env={"WHAT": "Count"})
             assert (done["native"], len(done["steps"])) == (False, 2)
             assert "COMPLETED" in done["rawOutput"]
-            error = await fails(phone, f"{commands}\n- extendedWaitUntil: {{visible: No, timeout: 1}}", env={"WHAT": "Count"})
+            error = await fails(
+                phone,
+                f"{commands}\n- extendedWaitUntil: {{visible: No, timeout: 1}}",
+                env={"WHAT": "Count"},
+            )
             assert "Maestro failed" in error["message"]
             await phone.ok("tap_on", text="Count")
         async with in_process({**env, "PODIUM_URL_SCHEMES": "demo"}) as server:

@@ -1,5 +1,6 @@
 """Every command of Maestro's, and what runs it. The table in docs/flows.md is made from this."""
 
+import sys
 from typing import NamedTuple
 
 from podium_actors.automation.flow.maestro import (
@@ -88,3 +89,7 @@ def render_table() -> str:
         for name, support in COMMANDS.items()
     )
     return "\n".join(["| Command | Runs on | Notes |", "|---|---|---|", *rows]) + "\n"
+
+
+if __name__ == "__main__":
+    sys.stdout.write(render_table())
