@@ -92,7 +92,7 @@ async def test_includes_scripts_and_the_scope_of_variables(android, serve, tmp_p
             "main.yaml": flow(main, "env: {A: own, B: '${B || \"default\"}'}\n"),
             "parts/type.yaml": flow("- runFlow: ../leaf.yml", "onFlowComplete: [inputText: ' ']\n"),
             "leaf.yml": flow("- inputText: ${WORD}"),
-            "parts/lib.js": "const local = SIGN\noutput.shout = (s) => `${s}${local}`\noutput.n = 1",
+            "parts/lib.js": "let local = SIGN\noutput.shout = (s) => `${s}${local}`\noutput.n = 1",
         },
     )
     phone = (await serve(MAESTRO_SITE="eu")).on(android.device)
