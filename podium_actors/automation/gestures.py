@@ -3,7 +3,7 @@
 from podium_actors.automation.aiming import on_screen
 from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Pressed, Spot, Swiped, SwipePoints, Touched
-from podium_actors.automation.scrolling import SEARCH_MS, drag, reach, scrolled_view
+from podium_actors.automation.scrolling import SEARCH_MS, SWIPE_MS, drag, reach, scrolled_view
 from podium_actors.automation.steps import Drag, Press, Touch
 from podium_actors.devices.capabilities import Touching
 from podium_actors.devices.device import Operator
@@ -57,7 +57,8 @@ async def swipe(operator: Operator, step: Drag) -> Swiped:
     end = await on_screen(operator, *_position(x2, y2, bounds))
     if step.until:
         return await _swipe_until(operator, step, Selector.of(step.until), (start, end))
-    return Swiped(backend=await drag(operator, (start, end)), points=SwipePoints.of(start, end))
+    backend = await drag(operator, (start, end), step.duration_ms or SWIPE_MS)
+    return Swiped(backend=backend, points=SwipePoints.of(start, end))
 
 
 async def _swipe_until(operator: Operator, step: Drag, sought: Selector, stroke: Stroke) -> Swiped:
@@ -83,7 +84,7 @@ async def _swipe_until(operator: Operator, step: Drag, sought: Selector, stroke:
         if None in step.path:
             stroke = stroke_to_search(screen, step.direction) or stroke
         last_view = scrolled_view(screen)
-        backend = await drag(operator, stroke, SEARCH_MS)
+        backend = await drag(operator, stroke, step.duration_ms or SEARCH_MS)
         swipes += 1
     points = SwipePoints.of(*stroke) if swipes else None
     return Swiped(backend=backend or screen.backend, points=points, swipes=swipes)

@@ -219,6 +219,7 @@ class Drag(Watched):
     direction: Direction = "up"
     until: Target | None = None
     max_swipes: int = Field(15, ge=1, le=100)
+    duration_ms: int | None = Field(None, ge=50, le=5000)
 
     @property
     def path(self) -> tuple[float | str | None, ...]:

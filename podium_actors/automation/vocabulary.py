@@ -5,6 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
+from podium_actors.automation.happenings import EventStep, SetStep
 from podium_actors.automation.steps import BasicStep
 
-AnyStep = Annotated[BasicStep | LaunchStep | StopStep | OpenUrlStep, Field(discriminator="action")]
+AnyStep = Annotated[
+    BasicStep | LaunchStep | StopStep | OpenUrlStep | SetStep | EventStep,
+    Field(discriminator="action"),
+]
