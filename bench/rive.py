@@ -2,12 +2,17 @@
 
 import asyncio
 import json
+import runpy
 import shutil
 import statistics
 import sys
+import time
 from pathlib import Path
 
 from figures import Figure
+
+from podium_actors.formats.rive.advisor import advise_rive
+from podium_actors.formats.rive.reader import read_rive
 
 ROOT = Path(__file__).resolve().parents[1]
 RUNTIME = ROOT / ".testbed" / "node_modules" / "@rive-app" / "canvas-advanced"
@@ -35,12 +40,32 @@ async def _cold_and_warm_ms(*command: str | Path) -> tuple[float, float]:
     return times["coldMs"], statistics.median(times["loads"][10:])
 
 
+def _seconds_a_byte(data: bytes) -> float:
+    times = []
+    for _ in range(3):
+        began = time.process_time()
+        advise_rive(read_rive(data))
+        times.append(time.process_time() - began)
+    return min(times) / len(data)
+
+
+def _growth() -> Figure:
+    """Linear time gives 1, and quadratic time 8."""
+    files = runpy.run_path(str(ROOT / "tests" / "rive" / "files.py"))
+    ratios = {}
+    for name, body in files["SWOLLEN"].items():
+        small, large = (files["riv"](files["artboard"]("A"), body(n)) for n in (40_000, 320_000))
+        ratios[name] = _seconds_a_byte(large) / _seconds_a_byte(small)
+    name = "Rive time a byte at 8 times the size, worst shape"
+    return Figure(name, max(ratios.values()), at_most=2, basis=ratios)
+
+
 async def analysis() -> list[Figure]:
     samples = list((ROOT.parent / "shared" / "samples" / "rive").glob("*.riv"))
     node = shutil.which("node", path=ROOT / ".testbed" / "bin") or shutil.which("node")
     if not (samples and node and RUNTIME.is_dir()):
         print("skipped: it needs ../shared/samples/rive and the test bed")
-        return []
+        return [_growth()]
     largest = max(samples, key=lambda path: path.stat().st_size)
     script = ROOT / "tests" / "rive" / "runtime.mjs"
     rounds = [
@@ -56,4 +81,4 @@ async def analysis() -> list[Figure]:
         name = f"Rive analysis / load in Rive's runtime, {state}"
         basis = {"ours ms": ours, "runtime ms": theirs}
         figures.append(Figure(name, ours / theirs, at_most=1, basis=basis))
-    return figures
+    return [*figures, _growth()]

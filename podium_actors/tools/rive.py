@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.pages import open_page
 from podium_actors.automation.rive.steps import Driven, Name, RiveStep, Text, Value
 from podium_actors.automation.steps import Artifact, InputFile
@@ -340,6 +341,8 @@ async def rive_e2e_init(args: Init, ctx: Context) -> RiveKit:
     from podium_actors.formats.rive.kit import VERSION, Config
 
     target = user_path(args.target_dir)
+    for inner in kit.INNER_FOLDERS:  # any of them may be a link
+        await confine_path(target / kit.FOLDER / inner, ctx.host.settings, written=True)
     config = Config(
         VERSION,
         src=args.src and str(user_path(args.src)),

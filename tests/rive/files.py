@@ -77,3 +77,12 @@ def game(inputs=None, *, run="title", second_machine=None, restless=False):
         machine("Main", inputs, wiring),
         machine("Side", second_machine) if second_machine else b"",
     )
+
+
+# Bodies of about n bytes, in the shapes that cost a reader most.
+SWOLLEN = {
+    "empty objects": lambda n: thing(2) * (n // 2),
+    "one endless object": lambda n: b"\2" + b"\5\1" * (n // 2) + b"\0",
+    "objects just too long to skip": lambda n: (b"\2" + b"\5\1" * 65 + b"\0") * (n // 132),
+    "elements": lambda n: thing(135, {4: "ab"}) * (n // 7),
+}

@@ -17,7 +17,7 @@ from podium_actors.formats.rive.inventory import MAX_NESTED
 from podium_actors.formats.rive.reader import read_rive
 from podium_actors.formats.rive.report import render_rive_report
 from tests import needs
-from tests.rive.files import TRIGGER, artboard, game, riv, thing, varuint, view_model
+from tests.rive.files import SWOLLEN, TRIGGER, artboard, game, riv, thing, varuint, view_model
 
 
 def sample_paths():
@@ -160,15 +160,6 @@ def test_a_mutated_file_gives_a_result_or_our_error_with_and_without_skipping(wh
         render_rive_report(inventory, "a").encode()
     monkeypatch.setattr(wire, "skipper", lambda *_: re.compile(b""))
     assert [outcome(case) for case in cases] == outcomes
-
-
-SWOLLEN = {
-    "empty objects": lambda n: thing(2) * (n // 2),
-    "one endless object": lambda n: b"\2" + b"\5\1" * (n // 2) + b"\0",
-    "objects just too long to skip": lambda n: (b"\2" + b"\5\1" * 65 + b"\0") * (n // 132),
-    "lengths past the end": lambda n: (b"\2\4" + varuint(2**60)) * (n // 11),
-    "elements": lambda n: thing(135, {4: "ab"}) * (n // 7),
-}
 
 
 @pytest.mark.parametrize("shape", SWOLLEN)

@@ -14,6 +14,7 @@ from podium_actors.formats.rive.kit import Config, Contract, Drift, Suite, decod
 from podium_actors.runtime.files import write_atomically
 
 FOLDER = "rive-e2e"
+INNER_FOLDERS = (".", "flows", "ci")
 _CONFIG, _CONTRACT = "config.json", "contract.json"
 _RUNNERS = {
     "web": "Drives the suite in Chromium, and fails if coverage is below the threshold.",

@@ -144,7 +144,7 @@ def _row(element: Element) -> str:
     if element.kind == "textRun":
         detail = f"“{detail}”"
     elif detail and element.kind != "asset":
-        detail = f"→ {detail}"
+        detail = f"→\xa0{detail}"
     aside = f' <span class="soft">{_text(detail)}</span>' if detail else ""
     type_ = _escaped(element.type)
     tag = f'<span class="tag {type_}">{NOUNS.get(type_, type_)}</span>'

@@ -71,6 +71,10 @@ def skipper(types: frozenset[int], keys: frozenset[int]) -> re.Pattern[bytes]:
 
 
 def _varuint(data: bytes, at: int) -> tuple[int, int]:
+    if (low := data[at]) < 128:
+        return low, at + 1
+    if (high := data[at + 1]) < 128:  # as every key is
+        return low & 127 | high << 7, at + 2
     value = 0
     for place in range(10):
         byte = data[at + place]
@@ -130,7 +134,7 @@ class Container:
         data, kinds = self._data, self._kinds
         found: Properties = {}
         while True:
-            key, at = (data[at], at + 1) if data[at] < 128 else _varuint(data, at)
+            key, at = _varuint(data, at)
             if not key:
                 return found, at
             kind = kinds.get(key)
@@ -140,7 +144,7 @@ class Container:
                 (found[key],) = struct.unpack_from("<f" if kind == FLOAT else "<I", data, at)
                 at += 4
                 continue
-            value, at = (data[at], at + 1) if data[at] < 128 else _varuint(data, at)
+            value, at = _varuint(data, at)
             if kind == VARUINT:
                 found[key] = value
             else:  # a length that passes the end fails at the next key

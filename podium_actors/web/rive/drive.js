@@ -58,7 +58,7 @@
     try {
       return { ...(await work(heard)), events: heard.slice(0, 500).map(({ entry }) => entry) };
     } finally {
-      log.heard = null;
+      if (log.heard === heard) log.heard = null; // else a later step has begun
     }
   }
 
