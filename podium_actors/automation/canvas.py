@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from podium_actors.automation.aiming import on_screen
-from podium_actors.automation.effects import readable
 from podium_actors.automation.gestures import tap_at
 from podium_actors.automation.pages import OpenPage
 from podium_actors.automation.waiting import POLL_S, NotYetError
@@ -79,8 +78,8 @@ class Canvas:
         return reader.Shown(in_css(frame), covers)
 
     def name_of(self, each: SceneObject) -> str:
-        words = self.scene.label_of(each) or each.name
-        return f"the {one_line(each.type, 40)} {quoted(words) if words else self.scene.id_of(each)}"
+        words = self.scene.label_of(each) or self.scene.path_of(each)[-80:]
+        return f"the {one_line(each.type, 40)} {quoted(words)}"
 
     def obstacle(self, aim: Aim) -> str:
         receiver = self.scene.by_handle.get(aim.receiver)
@@ -170,7 +169,7 @@ async def _aim(
             f"The page {opened.hosted.id} is not on the screen, so nothing was tapped.",
             "Bring its WebView into view, or choose another with webviewId.",
         )
-    screen = await readable(operator)
+    screen = await _native_screen(operator)
     canvas = await Canvas.read(opened)
     if object_id:
         found = canvas.scene.matching("id", object_id)
@@ -188,13 +187,24 @@ async def _aim(
     return canvas, chosen, canvas.placement.point(*aim.point)
 
 
+async def _native_screen(operator: Operator) -> Screen | None:
+    """A game that never rests may defeat the platform's reader. The page still tells of a miss."""
+    try:
+        return await operator.native_screen()
+    except PodiumError as error:
+        if error.code is Code.UNREADABLE:
+            return None
+        raise
+
+
 async def _beyond_doubt(canvas: Canvas, verdict: Verdict, wanted: str) -> Candidate:
     if verdict.best and verdict.fits and not verdict.contested:
         return verdict.best
     candidates = [canvas.candidate_json(each) for each in verdict.candidates[:5]]
     choose = "Call again with the id of one of the candidates."
     if verdict.fits:
-        message = f"Several objects fit {wanted}, so nothing was tapped."
+        may = "may " if verdict.partial else ""
+        message = f"Several objects {may}fit {wanted}, so nothing was tapped."
         raise PodiumError(Code.AMBIGUOUS, message, choose, candidates=candidates)
     raise NotYetError(
         Code.NOT_FOUND,

@@ -42,6 +42,7 @@ class Candidate(msgspec.Struct, frozen=True):
 
 class Verdict(msgspec.Struct, frozen=True):
     candidates: list[Candidate]  # best first
+    partial: bool = False  # a rival may be among the objects that were not read
 
     @property
     def best(self) -> Candidate | None:
@@ -54,7 +55,7 @@ class Verdict(msgspec.Struct, frozen=True):
     @property
     def contested(self) -> bool:
         scores = [each.score for each in self.candidates if not each.out_of_play][:2]
-        return len(scores) == 2 and round(scores[0] - scores[1], 3) < LEAD
+        return self.partial or (len(scores) == 2 and round(scores[0] - scores[1], 3) < LEAD)
 
     @property
     def confident(self) -> bool:
@@ -94,7 +95,7 @@ def decide(scene: Scene, ranked: Sequence[Candidate], aims: Mapping[int, Aim]) -
     for candidate in aimed:
         if not any(_one_control(scene, candidate, other) for other in kept):
             kept.append(candidate)
-    return Verdict(kept)
+    return Verdict(kept, partial=scene.cut)
 
 
 def _signals(scene: Scene, each: SceneObject, word: str, synonyms: set[str]) -> dict[str, float]:

@@ -23,7 +23,7 @@
         [pass, passIsOver] = [[], false];
         queueMicrotask(() => (passIsOver = true));
       }
-      if (scene.isScene) {
+      if (scene.isScene && camera.parent?.type !== "CubeCamera") {
         pass.push({ scene, camera, renderer });
         memory.roots.add(pass[pass.length - 1]);
       }
