@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import android
+import canvas
 import ios
 import logs_and_builds
 import rive
@@ -31,6 +32,7 @@ SECTIONS = {
     "ids": screens.semantic_ids,
     "schemas": screens.form_schemas,
     "tree": screens.large_tree,
+    "canvas": canvas.large_scenes,
     "logs": logs_and_builds.log_flood,
     "build-log": logs_and_builds.big_build_log,
     "rive": rive.analysis,
