@@ -1,6 +1,10 @@
-"""`podium-actors demo`: a real MCP client logs in on eight phones at once, and one hangs."""
+"""`podium-actors demo`: a real MCP client logs in on eight phones at once, and one hangs.
+
+Then one scenario spans two of them.
+"""
 
 import asyncio
+import secrets
 import sys
 import time
 from dataclasses import dataclass
@@ -46,10 +50,16 @@ async def run_demo() -> int:
             sandbox.hang(hung)
             _say(f"{hung} now hangs. Logging in on all {PHONES} at once...\n")
             outcomes = await asyncio.gather(*(_log_in(client, udid) for udid in sandbox.ids))
-        logged_in = {udid: app["logged_in"] for udid, app in sandbox.app().items()}
-    _print_table(outcomes, backends, logged_in, hung)
+            logged_in = {udid: app["logged_in"] for udid, app in sandbox.app().items()}
+            _print_table(outcomes, backends, logged_in, hung)
+            code = str(100_000 + secrets.randbelow(900_000))
+            answered = await _pass_a_code(client, code, sandbox.ids[0], sandbox.simulators[0])
+        (receiver,) = sandbox.app(sandbox.simulators[0]).values()
+    typed = receiver["fields"].get("name") or "nothing"
+    _say(f"Android sent {code}, and the field on iOS holds {typed}.")
+    _say("\nThe phones' delays are modelled, not measured on hardware.")
     truthful = all((o.answer == "ok") == logged_in[o.udid] == (o.udid != hung) for o in outcomes)
-    return 0 if truthful else 1
+    return 0 if truthful and answered and typed == code else 1
 
 
 async def _call(client: Client, tool: str, **arguments: object) -> dict[str, Any]:
@@ -75,6 +85,29 @@ async def _log_in(client: Client, udid: str) -> Outcome:
     return Outcome(udid, time.monotonic() - began, answer)
 
 
+async def _pass_a_code(client: Client, code: str, android: str, ios: str) -> bool:
+    _say("\nOne scenario on two phones: a code sent in the chat on Android is typed on iOS...\n")
+    steps = [
+        {"on": ["android", "ios"], "open": "demo://chat"},
+        {"on": "android", "type": f"Your code is {code}", "into": "id:message", "submit": True},
+        {
+            "parallel": [
+                {"on": "android", "read": "id:chat_line", "pattern": r"\d{6}$", "as": "code"},
+                {"on": "ios", "open": "demo://form"},
+            ]
+        },
+        {"on": "ios", "type": "{{ code }}", "into": "id:name"},
+    ]
+    devices = {"android": android, "ios": ios}
+    result = await _call(client, "run_scenario", devices=devices, steps=steps)
+    for step in result.get("results", ()):
+        said = step.get("error") or step.get("text") or step.get("value") or ""
+        verdict = "ok" if step["ok"] else "failed"
+        _say(f"{step['on']:<9} {step['action']:<9} {verdict:<7}{said}".rstrip())
+    _say(result["error"]["message"] if "error" in result else "")
+    return bool(result.get("ok"))
+
+
 def _print_table(
     outcomes: list[Outcome], backends: list[str], logged_in: dict[str, bool], hung: str
 ) -> None:
@@ -94,7 +127,6 @@ def _print_table(
         if len(done) == PHONES - 1
         else f"\nOnly {len(done)} of the {PHONES - 1} healthy phones logged in."
     )
-    _say("The phones' delays are modelled, not measured on hardware.")
 
 
 def _say(line: str) -> None:

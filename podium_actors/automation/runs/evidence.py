@@ -3,16 +3,17 @@
 import asyncio
 import secrets
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from podium_actors.automation.logs import recent_logs
 from podium_actors.automation.runs.trace import Trace, Track
 from podium_actors.automation.screenshots import photograph
 from podium_actors.devices.device import Observer
-from podium_actors.errors import Code, PodiumError
+from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.formats.junit_report import Case, Verdict, render_junit
 from podium_actors.runtime.deadline import Deadline
-from podium_actors.runtime.files import user_path, write_atomically
+from podium_actors.runtime.files import explained, user_path, write_atomically
 from podium_actors.runtime.threads import offload
 
 EVIDENCE_S = 4.0
@@ -61,6 +62,8 @@ async def junit_keys(trace: Trace, to: str | None) -> dict[str, Any]:
     path = user_path(to)
 
     def write() -> None:
+        if not _may_be_replaced(path):
+            raise invalid(f"{path} is some other file, and was left alone.", "Name a new file.")
         cases = [_case(track) for track in trace.tracks if track.status != "moved"]
         write_atomically(path, render_junit(trace.tool, trace.timestamp[:19], cases))
 
@@ -69,6 +72,15 @@ async def junit_keys(trace: Trace, to: str | None) -> dict[str, Any]:
     except PodiumError as error:
         return {"warning": f"No JUnit report was written. {error.message}"}
     return {"junit": str(path)}
+
+
+def _may_be_replaced(path: Path) -> bool:
+    with explained("write", path):
+        if not path.is_file():
+            return not path.exists()
+        with path.open("rb") as file:
+            start = file.read(2000)
+    return not start.strip() or b"<testsuite" in start
 
 
 def _case(track: Track) -> Case:

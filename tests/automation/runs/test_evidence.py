@@ -92,7 +92,9 @@ async def test_the_logs_of_a_failure_hold_the_crash(android):
 async def test_reports_that_cannot_be_written_do_not_cost_the_answer(android, tmp_path):
     (tmp_path / "state").mkdir(exist_ok=True)
     (tmp_path / "state" / "runs").write_text("in the way")
-    call = {"udids": [android.device.id], "steps": [COUNT], "junit": str(tmp_path)}
+    (mine := tmp_path / "pom.xml").write_text("<project/>")
+    call = {"udids": [android.device.id], "steps": [COUNT], "junit": str(mine)}
     result = await android.server.ok("run_matrix", **call)
     assert "No JUnit report" in result["warning"]
+    assert mine.read_text() == "<project/>"
     assert ("trace" in result, android.hits) == (False, ["count"])

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -256,3 +257,29 @@ async def test_a_waypoint_is_reached_again_only_if_it_is_not_showing(android, pr
     assert (await android.ok("flow_store", project=str(project)))["waypoints"] == ["form"]
     await android.ok("flow_store", action="unmark", **call)
     assert (await android.error("flow_store", action="goto", **call))["code"] == "NOT_FOUND"
+
+
+async def test_a_waypoint_keeps_the_steps_since_launch_without_their_secrets(android, project):
+    phone, call = android.device, {"name": "home", "project": str(project)}
+    phone.show("login")
+    assert "not known" in (await android.error("flow_store", action="mark", **call))["message"]
+    await android.ok("app_launch", bundleId=APP)
+    email = {"user": "qa@example.com"}
+    await android.ok("run_steps", steps=[{"type": "{{ user }}", "into": "id:email"}], env=email)
+    await android.ok("input_text", id="password", text="secret")
+    text = (await android.server.answer("inspect_screen", udid=phone.id, format="text")).text
+    await android.ok("tap_on", ref=int(re.search(r"\[(\d+)\] button: Sign in", text)[1]))
+    await android.ok("assert_visible", text="Welcome")
+    marked = await android.ok("flow_store", action="mark", **call)
+    assert json.loads(Path(marked["path"]).read_bytes())["route"] == [
+        {"action": "type", "target": "id:email", "text": "{{ user }}"},
+        {"action": "type", "id": "password", "text": "{{ password }}"},
+        {"action": "tapText", "target": "sign_in"},
+    ]
+
+    await android.ok("run_steps", steps=[{"open": "demo://profile"}, {"tap": "Sign out"}])
+    await android.ok("flow_store", action="goto", env={**email, "password": "secret"}, **call)
+    assert (phone.app.screen, phone.app.logged_in) == ("home", True)
+
+    await android.ok("orientation_set", value="LANDSCAPE_LEFT")
+    assert "not known" in (await android.error("flow_store", action="mark", **call))["message"]
