@@ -12,6 +12,7 @@ import android
 import canvas
 import ios
 import logs_and_builds
+import matrix
 import rive
 import screens
 import startup
@@ -32,6 +33,7 @@ SECTIONS = {
     "ids": screens.semantic_ids,
     "schemas": screens.form_schemas,
     "tree": screens.large_tree,
+    "matrix": matrix.sixteen_phones,
     "canvas": canvas.large_scenes,
     "logs": logs_and_builds.log_flood,
     "build-log": logs_and_builds.big_build_log,
