@@ -54,9 +54,7 @@ async def choose_page(observer: Observer, webview_id: str | None) -> OpenPage:
 async def _shows_a_webview(observer: Observer) -> bool:
     if not observer.driver.screen.in_order:
         return False
-    return bool(
-        web_views((await observer.read(observer.driver.screen, lambda b: b.read_screen())).value)
-    )
+    return bool(web_views(await observer.native_screen()))
 
 
 async def act_on(operator: Operator, hosted: HostedPage, work: Callable[[Page], Awaitable[T]]) -> T:

@@ -49,7 +49,7 @@ class WebKitGtkSource:
         return Driver(
             screen=none, display=none, camera=none, touch=none, keys=none, keyboard=none,
             typing=none, apps=none, rotation=none, location=none,
-            pages=Backends(pages, lacking=OPT_IN),
+            pages=Backends(pages, lacking=OPT_IN), takes_maestro=False,
         )  # fmt: skip
 
     async def checks(self) -> list[Check]:

@@ -40,6 +40,7 @@ _CONTROLS = "button, a, input, textarea, [role=button]"
 _MAX_RESULT = 8_500
 _MAX_URL = 400  # shown
 _MAX_SCRIPT = 2**20
+_AROUND_CAPTURE_S = 20.0  # to find the page, and to read its record
 
 
 class InWebView(OnDevice):
@@ -81,6 +82,8 @@ async def webview_inspect(args: Inspect, ctx: Context) -> Inspected:
     tree = await DomReader().read(opened.page, args.selector)
     warnings = ["Part of the page could not be read, so matches may be missing."] * unread(tree)
     placement = await _placement(opened, warnings)
+    if placement and not tree.fills(placement.frame):
+        warnings.append("The page does not fill its WebView, so tapY may be off by an inset.")
     found = list(itertools.islice(matches(tree, placement), args.max + 1))
     hosted = opened.hosted
     about = {
@@ -206,7 +209,7 @@ class Network(InWebView, TrafficArguments):
     include_resources: bool = True
 
     def time_limit_s(self, default_s: float) -> float:
-        return default_s + self.duration_ms / 1000
+        return max(default_s, self.duration_ms / 1000 + _AROUND_CAPTURE_S)
 
 
 class Requests(TrafficReport):

@@ -16,6 +16,7 @@ from podium_actors.devices.capabilities import Backends
 from podium_actors.devices.pages import HostedPage, PageHosting
 from podium_actors.devices.webviews import MobilecliPages, PageLinks, not_inspectable
 from podium_actors.errors import PodiumError, excerpt
+from podium_actors.formats.redaction import redact_text
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle, Policy
 from podium_actors.ui.geometry import Rect
@@ -111,7 +112,8 @@ class DevtoolsPages:
                 id=each.target.id,
                 page=pages[each.target.id],
                 url=each.target.url,
-                title=html.unescape(each.target.title),
+                # A page without a title goes by its URL.
+                title=redact_text(html.unescape(each.target.title[:2000])),
                 visible=each.view.shown,
                 frame=each.view.frame,
             )
