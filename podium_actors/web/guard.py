@@ -21,11 +21,21 @@ def require_eval(settings: Settings, what: str) -> None:
         )
 
 
+def _bare(url: str) -> str:
+    return _IGNORED.sub("", url).lower().removeprefix("view-source:")
+
+
 def carries_script(url: str) -> bool:
-    return _IGNORED.sub("", url).lower().removeprefix("view-source:").startswith(_SCRIPT_SCHEMES)
+    return _bare(url).startswith(_SCRIPT_SCHEMES)
 
 
 def check_url(settings: Settings, url: str) -> None:
     """For every URL that a caller has a page or a device open."""
     if carries_script(url):
         require_eval(settings, "A javascript:, data: or blob: URL")
+    if settings.path_root and _bare(url).startswith("file:"):
+        raise UndeliveredError(
+            Code.INVALID_ARGUMENT,
+            "A file: URL would let a page show files outside PODIUM_PATH_ROOT.",
+            "Serve the folder over http instead.",
+        )
