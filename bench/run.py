@@ -16,6 +16,7 @@ import matrix
 import rive
 import screens
 import startup
+import webviews
 from figures import Figure, print_table
 
 SECTIONS = {
@@ -33,6 +34,7 @@ SECTIONS = {
     "ids": screens.semantic_ids,
     "schemas": screens.form_schemas,
     "tree": screens.large_tree,
+    "webview": webviews.warm_eval,
     "matrix": matrix.sixteen_phones,
     "canvas": canvas.large_scenes,
     "logs": logs_and_builds.log_flood,
