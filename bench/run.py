@@ -13,6 +13,7 @@ import canvas
 import ios
 import logs_and_builds
 import matrix
+import metro
 import rive
 import screens
 import startup
@@ -38,6 +39,8 @@ SECTIONS = {
     "matrix": matrix.sixteen_phones,
     "canvas": canvas.large_scenes,
     "logs": logs_and_builds.log_flood,
+    "metro": metro.flood,
+    "metro-no-delay": metro.flood_with_no_delay,
     "build-log": logs_and_builds.big_build_log,
     "rive": rive.analysis,
 }
