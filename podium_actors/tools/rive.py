@@ -1,29 +1,30 @@
 """Rive: analysing files, driving live instances by name, and writing a test kit."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from podium_actors.automation.confinement import confine_path
-from podium_actors.automation.pages import open_page
 from podium_actors.automation.rive.steps import Driven, Name, RiveStep, Text, Value
-from podium_actors.automation.steps import Artifact, InputFile
-from podium_actors.devices.device import Observer
-from podium_actors.errors import invalid
+from podium_actors.automation.steps import Artifact
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload, preload
 from podium_actors.tools.batches import MAX_STEPS
 from podium_actors.tools.context import Context
-from podium_actors.tools.declaration import Arguments, Done, Effect, OnDevice, Result, Toolset
+from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 from podium_actors.tools.paging import Page
-from podium_actors.web.guard import check_url, require_eval
+from podium_actors.tools.rive_access import (
+    FromFileOrPage,
+    gather_inventory,
+    live_instance,
+    observe_permitted,
+    permit,
+)
+from podium_actors.web.guard import check_url
 
 # The reader and the page's scripts load on first use.
 # ruff: noqa: PLC0415
-if TYPE_CHECKING:
-    from podium_actors.formats.rive.inventory import Inventory
-    from podium_actors.web.rive.live import LiveRive
 
 tools = Toolset("rive")
 Entries = list[dict[str, Any]]
@@ -41,25 +42,6 @@ class Listing(OnInstance):
 class Paged(Result):
     next_cursor: str | None
     next: list[str] | None
-
-
-async def _observe(udid: str, ctx: Context) -> Observer:
-    await _permit(ctx)
-    return await ctx.observe(udid)
-
-
-async def _permit(ctx: Context) -> None:
-    require_eval(ctx.host.settings, "Reading or driving a live Rive instance")
-    await preload("podium_actors.automation.rive.listings")
-
-
-async def _live(
-    observer: Observer, webview_id: str | None, instance: int | str | None
-) -> tuple[str, "LiveRive"]:
-    from podium_actors.web.rive.live import LiveRive
-
-    opened = await open_page(observer, webview_id)
-    return opened.hosted.id, LiveRive(opened.page, instance)
 
 
 def _keys(page: Page, *sections: str) -> dict[str, Any]:
@@ -89,10 +71,10 @@ async def rive_inspect(args: Listing, ctx: Context) -> RiveInspection:
     if args.cursor:
         page = pages.follow("rive_inspect", args.cursor)
     else:
-        observer = await _observe(args.udid, ctx)
+        observer = await observe_permitted(args.udid, ctx)
         from podium_actors.automation.rive.listings import inspection
 
-        webview_id, live = await _live(observer, args.webview_id, args.instance)
+        webview_id, live = await live_instance(observer, args.webview_id, args.instance)
         seen = await live.describe()
         controls = await live.controls(seen)
         page = pages.first(
@@ -106,32 +88,6 @@ async def rive_inspect(args: Listing, ctx: Context) -> RiveInspection:
         )
     sections = ("artboards", "stateMachines", "viewModel", "textRuns", "nestedInputs", "events")
     return RiveInspection(**_keys(page, *sections))
-
-
-class FromFileOrPage(Arguments):
-    src: InputFile | None = Field(None, min_length=1)
-    udid: str | None = Field(None, min_length=1)
-    instance: int | str | None = None
-    webview_id: str | None = None
-
-
-async def _inventory(args: FromFileOrPage, ctx: Context) -> tuple["Inventory", list[str]]:
-    """With the sources that it is made from."""
-    udid = args.udid or (None if args.src else ctx.host.settings.default_udid)
-    await preload("podium_actors.automation.rive.listings")
-    from podium_actors.automation.rive.files import analyze_rive
-
-    src = args.src
-    static = await offload(lambda: analyze_rive(src)) if src else None
-    if udid:
-        _, live = await _live(await _observe(udid, ctx), args.webview_id, args.instance)
-        running = await live.inventory()
-        if static:
-            return await offload(lambda: static.merged(running)), ["static", "live"]
-        return running, ["live"]
-    if static:
-        return static, ["static"]
-    raise invalid("Neither src nor udid was given.", "Give src (a .riv file), udid, or both.")
 
 
 class Analyze(FromFileOrPage):
@@ -156,7 +112,7 @@ async def rive_analyze(args: Analyze, ctx: Context) -> RiveAnalysis:
     if args.cursor:
         page = pages.follow("rive_analyze", args.cursor)
     else:
-        inventory, sources = await _inventory(args, ctx)
+        inventory, sources = await gather_inventory(args, ctx)
         from podium_actors.automation.rive.listings import analysis
 
         rows, totals = await offload(lambda: analysis(inventory))
@@ -205,11 +161,11 @@ class RiveWritten(RiveDriven):
 
 async def _step(action: str, args: OneStep, ctx: Context, kind: type[RiveDriven]) -> dict[str, Any]:
     given = args.model_dump(by_alias=True, exclude=set(OnInstance.model_fields))
-    await _permit(ctx)
+    await permit(ctx)
     from podium_actors.automation.rive.driving import perform
 
     async with ctx.operate(args.udid) as operator:
-        _, live = await _live(operator, args.webview_id, args.instance)
+        _, live = await live_instance(operator, args.webview_id, args.instance)
         keys = await perform(operator, live, RiveStep.model_validate({"action": action, **given}))
     return {name: keys.get(name) for name in kind.model_fields.keys() - Done.model_fields.keys()}
 
@@ -245,7 +201,9 @@ async def rive_events(args: Listing, ctx: Context) -> RiveEvents:
     if args.cursor:
         page = pages.follow("rive_events", args.cursor)
     else:
-        _, live = await _live(await _observe(args.udid, ctx), args.webview_id, args.instance)
+        _, live = await live_instance(
+            await observe_permitted(args.udid, ctx), args.webview_id, args.instance
+        )
         events, dropped = await live.drain()
         page = pages.first("rive_events", _rows("events", events), dropped=dropped)
     return RiveEvents(count=page.total, **_keys(page, "events"))
@@ -286,11 +244,11 @@ async def rive_run(args: Run, ctx: Context) -> RiveRan:
     pages = ctx.services.pages
     if args.steps is None:
         return RiveRan(**_keys(pages.follow("rive_run", args.cursor or ""), "results", "events"))
-    await _permit(ctx)
+    await permit(ctx)
     from podium_actors.automation.rive.driving import run
 
     async with ctx.operate(args.udid) as operator:
-        _, live = await _live(operator, args.webview_id, args.instance)
+        _, live = await live_instance(operator, args.webview_id, args.instance)
         results, events = await run(operator, live, args.steps, ctx.pace(stop_on_error=True))
     ok = results[-1]["ok"]
     page = pages.first(
@@ -335,7 +293,7 @@ class RiveKit(Done):
 async def rive_e2e_init(args: Init, ctx: Context) -> RiveKit:
     """Writes a coverage-gated test kit, rive-e2e/, from src or udid. Overwrites nothing."""
     check_url(ctx.host.settings, args.url or "")
-    inventory, _ = await _inventory(args, ctx)
+    inventory, _ = await gather_inventory(args, ctx)
     await preload("podium_actors.automation.rive.kit")
     from podium_actors.automation.rive import kit, listings
     from podium_actors.formats.rive.kit import VERSION, Config
