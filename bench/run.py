@@ -9,6 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 import android
+import browser
 import canvas
 import ios
 import logs_and_builds
@@ -29,6 +30,7 @@ SECTIONS = {
     "ios-tap": ios.tap_with_no_delay,
     "ios-modelled": ios.tap_with_modelled_delays,
     "ios-scale": ios.twelve_simulators,
+    "browser": browser.tap_by_text,
     "text": screens.text_form,
     "answer": screens.answer_to_one_change,
     "listing": screens.listings,
