@@ -27,6 +27,7 @@ class CdpInspector:
     """A `page_link.Inspector`."""
 
     _session: CdpSession
+    _greeting: asyncio.Future[list[BaseException | None]]
 
     def __init__(self, peer: str, listener: Listener) -> None:
         self.dialog: dict[str, Any] | None = None  # as `Page.javascriptDialogOpening` told it
@@ -57,7 +58,14 @@ class CdpInspector:
             with suppress(_InterruptedError):  # a crashed page can still be loaded again
                 await self.send("Inspector.enable")
             first: dict[str, Params] = {"Page.enable": None, **(kept or {})}
-            await asyncio.gather(*(self.keep(*command) for command in first.items()))
+            self._greeting = asyncio.gather(
+                *(self.keep(*command) for command in first.items()), return_exceptions=True
+            )
+            # So can a stuck one, which takes these in order once it runs.
+            await asyncio.wait({self._greeting}, timeout=_PROBE_LIMIT_S)
+            for outcome in self._greeting.result() if self._greeting.done() else ():
+                if isinstance(outcome, RefusedError):
+                    raise outcome  # noqa: TRY301 - to be closed like any other failure
         except BaseException:
             await self.close()
             raise

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 Found = dict[int, Tree | Blind]
 
 _LIMIT_S = 5.0  # for a page among native views, which must stay usable when it hangs
+_STUCK_LIMIT_S = 0.3  # for one that has just let that pass
+_STUCK_S = 15.0  # after which it is given its full time again, in case it is only slow
 _REST_S = 2.0  # after a refusal, before the pages are sought again
 _TRIES = 4
 _RETRY_PAUSE_S = 0.03
@@ -35,6 +37,7 @@ class WebContent:
         self._readers: dict[str, DomReader] = {}
         self._views: tuple[Screen, list[Element]] | None = None
         self._latest: tuple[Screen, Found, Screen] | None = None
+        self._stuck: Deadline | None = None
         self._refused: tuple[Deadline, PodiumError] | None = None
 
     async def read(self, observer: "Observer", css: str | None = None) -> Screen:
@@ -54,13 +57,18 @@ class WebContent:
         if not (views := self._views[1]):
             return screen
         alone = len(screen.elements) == 1  # then a page that cannot be read is an error
+        stuck = self._stuck and not self._stuck.passed
         if not alone:
+            limit_s = _STUCK_LIMIT_S if stuck else _LIMIT_S
             observer = observer.until(
-                Deadline.after(min(_LIMIT_S, observer.deadline.remaining / 2))
+                Deadline.after(min(limit_s, observer.deadline.remaining / 2))
             )
         try:
             found = await self._read(screen, views, observer, css)
+            self._stuck = None
         except PodiumError as error:
+            if error.code is Code.TIMEOUT and not stuck:
+                self._stuck = Deadline.after(_STUCK_S)
             if not last and (error.code is Code.LINK_LOST or isinstance(error, DialogOpenError)):
                 raise _ChangedError from None
             if alone or error.code in (Code.INVALID_ARGUMENT, Code.CANCELLED):

@@ -103,7 +103,8 @@
       let row = null;
       if (worthARow && style.visibility === "visible" && !(tag === "input" && stoodFor(el, box))) {
         const words = text && textBox(el, nodes, at);
-        const rect = words && (empty(box) || (!clickable && hasBlocks(nodes))) ? words : box;
+        const byWords = empty(box) ? !clips : !clickable && hasBlocks(nodes);
+        const rect = words && byWords ? words : box;
         const secure = subject.type === "password" || (leaf && masked(style));
         const value = meaning.valueOf(subject, standsIn ? "input" : tag, role);
         const label = text || (isControl ? meaning.labelOf(subject) : "") || name;

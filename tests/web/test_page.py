@@ -64,10 +64,14 @@ async def test_a_hang_fails_that_call_alone(page, stuck):
     assert await page.evaluate("1 + 1") == 2
 
 
-async def test_a_page_stuck_in_its_own_script_can_be_left(page, site):
+@pytest.mark.parametrize("connected", [True, False])
+async def test_a_page_stuck_in_its_own_script_can_be_left(page, site, connected):
+    site.requests.clear()
     await page.navigate(site.page("First"))
     await page.evaluate("setTimeout(() => { fetch('/spinning'); while (true); })")
     await eventually(lambda: any(path == "/spinning" for _, path, _ in site.requests))
+    if not connected:
+        await page.link.suspend()
     await page.navigate(site.page("Second"))
     assert await page.evaluate("document.body.innerText") == "Second"
 

@@ -1,0 +1,150 @@
+"""What `inspect_screen` and the selectors make of real pages. The page's handlers are the judge."""
+
+import pytest
+
+from tests.harness import eventually
+from tests.web.servers import serving_site
+
+HITS = "<script>hits = []; addEventListener('click', e => hits.push(e.composedPath()[0].id))</script>"
+
+
+@pytest.fixture
+def show(browser, site):
+    return lambda body: browser.ok("open_url", url=site.page(HITS + body))
+
+
+async def labels(browser):
+    return [e["label"] for e in (await browser.ok("inspect_screen"))["elements"] if e["label"]]
+
+
+async def taps(browser, expected, **selector):
+    await browser.js("hits.length = 0")
+    await browser.ok("tap_on", **selector)
+    assert await browser.js("hits") == expected
+
+
+async def test_only_what_is_rendered_is_on_the_screen(browser, show):
+    await show("""<h1>Shop</h1><p>Total: <b>$5</b></p><button><span>Pay</span></button>
+        <p hidden>a</p><p style="visibility: hidden">b</p><div style="opacity: 0"><p>c</p></div>
+        <div style="height: 0; overflow: hidden"><p>d</p></div><details><summary>More</summary>e
+        </details><p style="position: absolute; width: 1px; height: 1px; overflow: hidden">f</p>
+        <img alt="Logo" width="40" height="40"><p style="margin-top: 2000px">g</p>
+        <style>/* h */</style><template>i</template><form><input name="id" type="hidden"></form>""")
+    for text in ("Shop", "Total: $5", "$5", "Pay", "More", "Logo"):
+        assert (await browser.ok("assert_visible", text=text))["via"] == "webview-dom"
+    for text in "abcdefghi":
+        await browser.ok("assert_not_visible", text=text, timeoutMs=0)
+    assert (await labels(browser)).count("Pay") == 1
+
+
+async def test_shadow_roots_and_slots(browser, show):
+    await show("""<x-card id="card">Slotted</x-card><script>
+        card.attachShadow({mode: 'open'}).innerHTML = '<button id="slot"><slot></slot></button><p>';
+        card.shadowRoot.lastChild.attachShadow({mode: 'open'}).innerHTML =
+            '<button id="deep">Deep</button><input id="field">'</script>""")
+    await taps(browser, ["deep"], text="Deep")
+    await browser.ok("tap_on", text="Slotted")
+    assert len(await browser.js("hits")) == 2
+    assert (await browser.ok("input_text", id="field", text="hi"))["verified"]
+    await browser.ok("assert_visible", selector="button#deep")
+
+
+@pytest.mark.parametrize("origin", ["same", "other port", "other site"])
+async def test_frames(browser, show, site, origin):
+    with serving_site() as second:
+        inner = (second if origin == "other port" else site).page(
+            """<p style="height: 40px"></p><button onclick="this.textContent = 'Paid'">Pay</button>
+            <input id="card">"""
+        )
+        inner = inner.replace(site.url, site.other_url) if origin == "other site" else inner
+        outer = site.page(f'<iframe src="{inner}" style="margin: 20px; border: 9px solid"></iframe>')
+        await show(f'<h1>Checkout</h1><iframe src="{outer}" width="370" height="300"></iframe>')
+        await browser.ok("tap_on", text="Pay", timeoutMs=20_000)
+        await browser.ok("assert_visible", selector="button", text="Paid", timeoutMs=20_000)
+        assert (await browser.ok("input_text", id="card", text="4242"))["verified"]
+        await browser.ok("assert_not_visible", text="Declined")
+
+
+async def test_what_is_covered_is_refused_whatever_the_tree_order(browser, show):
+    await show("""<button id="top" style="position: fixed; top: 0; z-index: 2">Menu</button>
+        <a href="#" style="display: block; height: 50px">Banner</a>
+        <div id="veil" style="position: fixed; inset: 100px 0 0 0; z-index: 1"></div>
+        <button style="margin-top: 100px">Pay</button><p>Plain</p>""")
+    await taps(browser, ["top"], text="Menu")
+    for text in ("Pay", "Plain"):
+        error = await browser.error("tap_on", text=text, timeoutMs=100)
+        assert 'covered by "veil"' in error["message"]
+    assert await browser.js("hits") == ["top"]
+
+
+async def test_a_link_over_two_lines_is_tapped_on_its_words(browser, show):
+    await show("""<p style="width: 300px; font: 20px monospace">aaaaaaaaaaaaaaaaaaaa
+        <a id="terms" href="#">the terms</a> bbbbbbbbbbbbbbbbb</p>""")
+    await taps(browser, ["terms"], text="the terms")
+
+
+async def test_a_page_laid_out_for_a_desktop_is_tapped_where_it_is_drawn(browser, site):
+    body = '<button id="far" style="position: absolute; left: 850px; top: 1500px">Far</button>'
+    await browser.ok("open_url", url=site.add("/desktop.html", f"<!doctype html>{HITS}{body}"))
+    await browser.ok("tap_on", text="Far")
+    assert await eventually(lambda: browser.js("hits")) == ["far"]
+
+
+async def test_form_controls(browser, show):
+    await show("""<label for="mail">Email</label><input id="mail" value="old">
+        <input id="pin" type="password" value="hunter2"><button disabled>Send</button>
+        <label><input id="agree" type="checkbox" style="position: absolute; opacity: 0">I agree</label>
+        <select id="land" aria-label="Country"><option>Peru<option>France</select>
+        <div id="note" contenteditable style="height: 40px"></div>""")
+    await browser.ok("input_text", target="Email", text="a@b.c", clear=True)
+    await browser.ok("tap_on", text="I agree")
+    await browser.ok("input_text", id="land", text="France")
+    await browser.ok("input_text", id="note", text="Dear Sam")
+    seen = await browser.js("[mail.value, agree.checked, land.value, note.innerText]")
+    assert seen == ["a@b.c", True, "France", "Dear Sam"]
+    assert (await browser.error("input_text", id="land", text="Mars"))["code"] == "NOT_FOUND"
+    assert "disabled" in (await browser.error("tap_on", text="Send", timeoutMs=100))["message"]
+    assert "hunter2" not in str(await browser.ok("inspect_screen"))
+
+
+async def test_scrolling_reaches_into_a_list_under_a_fixed_bar(browser, show):
+    rows = "".join(f'<p id="r{n}" style="height: 50px">Row {n}</p>' for n in range(25))
+    await show(f"""<div style="height: 600px; overflow: auto">{rows}
+        <button id="bar" style="position: fixed; bottom: 0">Bar</button></div>""")
+    await taps(browser, ["bar"], text="Bar")
+    assert "out of view" in (await browser.error("tap_on", text="Row 12", timeoutMs=100))["message"]
+    await taps(browser, ["r12"], text="Row 12", scroll=True, timeoutMs=10_000)
+
+
+async def test_a_modal_is_a_dialog(browser, show):
+    await show("""<button>Behind</button><dialog id="d"><p>Delete it?</p><form method="dialog">
+        <button value="no">Cancel</button><button value="yes">OK</button></form></dialog>
+        <script>d.showModal()</script>""")
+    assert "Delete it?" in (await browser.error("tap_on", text="Behind", timeoutMs=100))["message"]
+    await browser.ok("handle_alert", action="accept")
+    assert await browser.js("d.returnValue") == "yes"
+
+
+async def test_css_selectors_count_only_what_is_shown(browser, show):
+    await show('<div class="ok"><p>Saved</p></div><p class="error" hidden>No</p><p>Other</p>')
+    assert (await browser.ok("assert_visible", selector=".ok > p"))["via"] == "webview-dom"
+    await browser.ok("assert_visible", selector=".ok", text="Saved")
+    await browser.ok("assert_not_visible", selector=".error")
+    for tool, arguments in [
+        ("assert_visible", {"selector": ".error"}),
+        ("assert_visible", {"selector": ".ok", "text": "Other"}),
+        ("assert_not_visible", {"selector": "div.ok"}),
+    ]:
+        assert (await browser.error(tool, timeoutMs=0, **arguments))["code"] == "ASSERTION_FAILED"
+    broken = await browser.error("assert_not_visible", selector="'); hits.push(1); ('")
+    assert (broken["code"], await browser.js("hits")) == ("INVALID_ARGUMENT", [])
+
+
+async def test_absence_is_not_claimed_of_a_page_that_was_not_read_whole(browser, show):
+    await show("<i>x</i> " * 5100 + "<p style='position: absolute; top: 0'>Error</p>")
+    assert (await browser.error("assert_not_visible", text="Error"))["code"] == "UNVERIFIABLE"
+
+
+async def test_awkward_text_arrives(browser, show):
+    await show(r"""<p id="p"></p><p>C:\ud800</p><script>p.textContent = 'half \ud83d'</script>""")
+    assert {"half \ufffd", r"C:\ud800"} <= set(await labels(browser))
