@@ -60,9 +60,7 @@ class WebContent:
         stuck = self._stuck and not self._stuck.passed
         if not alone:
             limit_s = _STUCK_LIMIT_S if stuck else _LIMIT_S
-            observer = observer.until(
-                Deadline.after(min(limit_s, observer.deadline.remaining / 2))
-            )
+            observer = observer.until(Deadline.after(min(limit_s, observer.deadline.remaining / 2)))
         try:
             found = await self._read(screen, views, observer, css)
             self._stuck = None

@@ -5,25 +5,28 @@
   const MAX_TEXT = 2000;
   const EVERYWHERE = [-1e9, -1e9, 1e9, 1e9];
   const LEAVES = new Set(["input", "select", "textarea", "img", "video", "progress", "meter"]);
-  const FLAGS = ["disabled", "clickable", "scrollable", "focused", "selected", "secure", "hidden",
-    "matched", "modal"];
   const prefix = Math.random().toString(36).slice(2);
   let last = { text: "", stamp: "" };
   let reads = 0;
   let closedFrames = [];
 
+  const isElement = (node) => node.nodeType === 1;
+  const hasWords = (node) => node.nodeType === 3 && /\S/.test(node.data);
+  const hasFocus = (el) => el.getRootNode().activeElement === el;
+  const styleOf = (el) => getComputedStyle(el);
+
   function childrenOf(el, tag) {
-    if (el.shadowRoot) return el.shadowRoot.childNodes;
-    if (tag === "details" && !el.open) return el.querySelectorAll(":scope > summary");
-    const assigned = tag === "slot" ? el.assignedNodes() : [];
-    return assigned.length ? assigned : el.childNodes;
+    if (tag === "details" && !el.open) return [...el.querySelectorAll(":scope > summary")];
+    const nodes = tag === "slot" ? el.assignedNodes() : [];
+    if (nodes.length) return nodes;
+    for (let node = (el.shadowRoot || el).firstChild; node; node = node.nextSibling) nodes.push(node);
+    return nodes;
   }
 
   function read(css) {
     const rows = [];
     let cut = false;
     closedFrames = [];
-    const styleOf = (el) => el.ownerDocument.defaultView.getComputedStyle(el);
     const boxOf = (r, at) => [at.x + r.left * at.scale, at.y + r.top * at.scale,
       at.x + r.right * at.scale, at.y + r.bottom * at.scale];
 
@@ -44,12 +47,10 @@
     }
 
     // A block's words may fill only a corner of it, and its children the rest.
-    function textBox(el, nodes, at) {
-      const range = el.ownerDocument.createRange();
-      const texts = nodes.filter((node) => node.nodeType === 3 && node.data.trim());
-      range.selectNode(texts[0]);
-      const [first] = range.getClientRects();
-      return first ? boxOf(first, at) : null;
+    function textBox(node, at) {
+      at.range.selectNode(node);
+      const line = at.range.getClientRects()[0];
+      return line ? boxOf(line, at) : null;
     }
 
     function isSeen(el) {
@@ -58,90 +59,97 @@
       return width > 1 && height > 1 && style.visibility === "visible" && style.opacity !== "0";
     }
 
+    // Each read of a style or an attribute costs, so most are made only where they can matter.
     function visit(el, outer, depth) {
       const style = styleOf(el);
+      const { display, position } = style;
       const tag = el.localName;
-      if (style.display === "none" || tag === "noscript") return;
+      if (display === "none" || tag === "noscript") return;
       if (style.opacity === "0" && (tag !== "input" || el.labels?.length)) return;
       if (rows.length >= MAX_ROWS || depth > MAX_DEPTH) return void (cut = true);
-      let around = outer;
-      if (style.position === "fixed" && !outer.floats) {
+      const { at } = outer;
+      if (position === "fixed" && !outer.floats) {
         // No scroll view holds it, whatever the tree says.
-        const free = { parent: outer.at.root, clip: outer.at.clip, view: outer.at.view };
-        return void outer.at.floating.push([el, { ...outer, ...free, floats: true }]);
+        const free = { parent: at.root, clip: EVERYWHERE, view: at.view, floats: true };
+        return void at.floating.push([el, { ...outer, ...free }]);
       }
-      if (style.position === "absolute") around = { ...outer, clip: outer.positionedClip };
-      const { at } = around;
+      const within = position === "absolute" ? outer.positionedClip : outer.clip;
       const box = boxOf(el.getBoundingClientRect(), at);
+      const inView = !empty(clip(box, outer.view));
       // A label speaks through its field, and stands for one that is styled away.
       const labelled = tag === "label" ? el.control : null;
-      const standsIn = labelled && !isSeen(labelled) && labelled.localName === "input";
-      const subject = standsIn ? labelled : el;
-      const role = meaning.roleOf(subject, standsIn ? "input" : tag);
-      const isControl = meaning.isControl(role);
+      const subject = labelled?.localName === "input" && !isSeen(labelled) ? labelled : el;
+      const what = meaning.of(subject);
+      const { role, isControl } = what;
       const leaf = LEAVES.has(tag) || role === "input";
-      const nodes = leaf || style.contentVisibility === "hidden" ? [] : [...childrenOf(el, tag)];
-      const silent = around.silent || Boolean(labelled);
-      const speaks = !silent && nodes.some((node) => node.nodeType === 3 && node.data.trim());
-      const text = speaks ? meaning.tidy(inlineText(nodes)) : "";
-      const name = meaning.nameOf(subject, tag);
-      const id = meaning.idOf(subject);
+      const nodes = leaf ? [] : childrenOf(el, tag);
+      const silent = outer.silent || Boolean(labelled);
+      const first = silent ? null : nodes.find(hasWords);
+      const branches = nodes.some(isElement);
+      if (branches && style.contentVisibility === "hidden") nodes.length = 0;
       const root = tag === "html" || (tag === "body" && overflowsAsWindow(el));
-      const clips = !root && style.display !== "inline" && style.display !== "contents"
-        && (style.overflowX !== "visible" || style.overflowY !== "visible");
+      const clips = (branches || inView || empty(box)) && !root && display !== "inline"
+        && display !== "contents" && style.overflow !== "visible";
       const scrollable = clips && !leaf && scrolls(el, style);
-      const pointer = style.cursor === "pointer";
-      const clickable = isControl || (!root && !labelled
-        && ((pointer && !around.pointer) || Boolean(el.onclick) || el.hasAttribute("onclick")));
+      const pointer = isControl || style.cursor === "pointer";
+      const clickable = isControl
+        || (!root && !labelled && ((pointer && !outer.pointer) || Boolean(el.onclick)));
       const matched = Boolean(css) && el.matches(css);
       const isFrame = tag === "iframe" || tag === "frame";
-      const modal = isModal(el, tag);
-      const inner = { ...around, floats: false, silent: silent && !(isControl && !labelled),
-        pointer: pointer || isControl };
-      const worthARow = (text || name || id || role || clickable || scrollable || matched || modal
-        || isFrame) && !(tag === "svg" && !(name || id || clickable || matched));
+      const target = first || what.name || what.id || clickable || matched || what.modal || isFrame;
+      let parent = outer.parent;
       let row = null;
-      if (worthARow && style.visibility === "visible" && !(tag === "input" && stoodFor(el, box))) {
-        const words = text && textBox(el, nodes, at);
-        const byWords = empty(box) ? !clips : !clickable && hasBlocks(nodes);
-        const rect = words && byWords ? words : box;
-        const secure = subject.type === "password" || (leaf && masked(style));
-        const value = meaning.valueOf(subject, standsIn ? "input" : tag, role);
-        const label = text || (isControl ? meaning.labelOf(subject) : "") || name;
+      if ((target || scrollable || (role && tag !== "svg")) && style.visibility === "visible"
+        && !(tag === "input" && stoodFor(el, box))) {
+        const text = first ? meaning.tidy(inlineText(nodes)) : "";
+        const byWords = first && (empty(box) ? !clips : inView && !clickable && hasBlocks(nodes));
+        const words = first && (inView || byWords) ? textBox(first, at) : null;
+        const rect = (byWords && words) || box;
+        const secure = role === "input" && (subject.type === "password" || masked(style));
+        const label = text || what.label || what.name;
+        const focused = isControl || isFrame ? at.focused && hasFocus(subject) : false;
+        const hidden = empty(clip(rect, within));
         row = {
-          parent: around.parent, tag, role: role || (text ? "text" : "element"), rect, label, id,
-          description: name !== label ? name : "",
-          value: secure ? "•".repeat(Array.from(value).length) : value,
-          hint: meaning.attribute(el, "placeholder") || (label ? "" : titleOf(el, clickable)),
-          checked: meaning.checkedOf(subject, standsIn ? "input" : tag, role),
-          disabled: meaning.isDisabled(subject), selected: meaning.isSelected(el),
-          focused: around.at.focused && el.getRootNode().activeElement === subject,
-          hidden: empty(clip(rect, around.clip)), clickable, scrollable, secure, matched, modal,
+          parent, tag, role: role || (text ? "text" : "element"), rect, label, id: what.id,
+          description: what.name === label ? "" : what.name,
+          value: secure ? "•".repeat(Array.from(what.value).length) : what.value,
+          hint: what.placeholder || (clickable && !label ? what.title : ""),
+          checked: what.checked, focused, hidden, clickable, matched, probe: null, closed: null,
+          // In the order of `Flag` in ui/trees/dom.py.
+          flags: what.disabled | (clickable << 1) | ((scrollable || isFrame) << 2) | (focused << 3)
+            | (what.selected << 4) | (secure << 5) | (hidden << 6) | (matched << 7)
+            | (what.modal << 8),
         };
-        const shown = clip(clip(rect, around.clip), around.view);
-        if (!empty(shown)) {
-          const line = words && (style.display === "inline" || !clickable) && clip(words, shown);
-          row.probe = probe(el, line && !empty(line) && !fits(el, style, rect, words) ? line : shown,
-            at, isControl);
+        const shown = target && (inView || byWords) && clip(clip(rect, within), outer.view);
+        if (shown && !empty(shown)) {
+          const line = words && (display === "inline" || !clickable) && clip(words, shown);
+          const aside = line && !empty(line) && !fits(el, display, rect, words);
+          row.probe = probe(el, aside ? line : shown, at, isControl);
         }
-        inner.parent = rows.push(row) - 1;
+        parent = rows.push(row) - 1;
       }
-      if (scrollable) inner.view = clip(around.view, box);
-      else if (clips) inner.clip = clip(around.clip, clipBox(box, style));
-      if (scrollable) inner.clip = empty(clip(box, around.clip)) ? around.clip : EVERYWHERE;
-      if (style.position !== "static" || style.transform !== "none") inner.positionedClip = inner.clip;
+      if (!branches && !isFrame) return;
+      const inner = {
+        at, parent, pointer, floats: false, silent: silent && !(isControl && !labelled),
+        view: scrollable ? clip(outer.view, box) : outer.view,
+        clip: within, positionedClip: outer.positionedClip,
+      };
+      if (scrollable) inner.clip = empty(clip(box, within)) ? within : EVERYWHERE;
+      else if (clips) inner.clip = clip(within, clipBox(box, style));
+      if (inner.clip !== inner.positionedClip && (position !== "static" || style.transform !== "none")) {
+        inner.positionedClip = inner.clip;
+      }
       if (isFrame) return void (row && enter(el, style, box, row, inner, depth));
-      for (const node of nodes) if (node.nodeType === 1) visit(node, inner, depth + 1);
-      if (row?.clickable) absorbOnlyLabel(row, inner.parent);
+      for (const node of nodes) if (isElement(node)) visit(node, inner, depth + 1);
+      if (row?.clickable) absorbOnlyLabel(row, parent);
     }
 
     const masked = (style) => Boolean(style.webkitTextSecurity) && style.webkitTextSecurity !== "none";
-    const titleOf = (el, clickable) => (clickable ? meaning.attribute(el, "title") : "");
     const stoodFor = (el, box) => empty(box) && el.labels?.length > 0;
     const hasBlocks = (nodes) => nodes.some(
       (node) => node.nodeType === 1 && !/^(inline|none|contents)/.test(styleOf(node).display));
     // Whether the middle of its box is its own: that of a link over two lines may not be.
-    const fits = (el, style, rect, words) => (style.display === "inline"
+    const fits = (el, display, rect, words) => (display === "inline"
       ? el.getClientRects().length === 1 : (rect[0] + rect[2]) / 2 < words[2]);
     const overflowsAsWindow = (body) => styleOf(body.parentElement).overflow === "visible";
     const clipBox = (box, style) => box.map((edge, side) => (
@@ -149,15 +157,6 @@
     const scrolls = (el, { overflowX, overflowY }) => (
       (/auto|scroll/.test(overflowY) && el.scrollHeight > el.clientHeight + 1)
       || (/auto|scroll/.test(overflowX) && el.scrollWidth > el.clientWidth + 1));
-
-    function isModal(el, tag) {
-      if (meaning.attribute(el, "aria-modal") === "true") return true;
-      try {
-        return tag === "dialog" && el.matches(":modal");
-      } catch {
-        return true; // an older engine, which lacks the selector
-      }
-    }
 
     // <button><span>Pay</span></button> is one thing.
     function absorbOnlyLabel(row, index) {
@@ -173,7 +172,6 @@
       const x = box[0] + (frame.clientLeft + parseFloat(style.paddingLeft)) * scale;
       const y = box[1] + (frame.clientTop + parseFloat(style.paddingTop)) * scale;
       const doc = frame.contentDocument;
-      row.scrollable = true;
       if (doc) {
         const at = { x, y, scale, frame, outer: inner.at, focused: row.focused };
         walk(doc, at, inner.parent, clip(inner.view, box), depth);
@@ -183,7 +181,7 @@
     }
 
     function walk(doc, place, root, view, depth) {
-      const at = { ...place, root, view, clip: EVERYWHERE, floating: [] };
+      const at = { ...place, root, view, floating: [], range: doc.createRange() };
       const top = { at, parent: root, view, clip: EVERYWHERE, positionedClip: EVERYWHERE };
       if (doc.documentElement) visit(doc.documentElement, top, depth + 1);
       for (const [el, around] of at.floating) visit(el, around, depth + 1);
@@ -201,11 +199,10 @@
 
   const rounded = (numbers) => numbers.map((n) => Math.round(n * 10) / 10 || 0);
   const packed = (row) => [
-    row.parent, row.tag, row.role, rounded(row.rect),
-    FLAGS.reduce((flags, name, bit) => flags | (row[name] ? 1 << bit : 0), 0),
+    row.parent, row.tag, row.role, rounded(row.rect), row.flags,
     row.label.slice(0, MAX_TEXT), row.id, row.value.slice(0, 10 * MAX_TEXT), row.hint,
     row.description.slice(0, MAX_TEXT), row.checked,
-    Array.isArray(row.probe) ? rounded(row.probe) : row.probe ?? null, row.closed ?? null,
+    Array.isArray(row.probe) ? rounded(row.probe) : row.probe, row.closed,
   ];
 
   function focusedElement(root = document) {

@@ -75,7 +75,9 @@ async def test_an_attached_browser_is_left_running(chromium, tab, tmp_path):
 
 async def test_an_intent_fills_a_form(browser, site):
     site.add("/done.html", "<p>Welcome</p>")
-    form = '<form action="/done.html"><input name="q" placeholder="Name"><button>Join</button></form>'
+    form = (
+        '<form action="/done.html"><input name="q" placeholder="Name"><button>Join</button></form>'
+    )
     await browser.ok("open_url", url=site.page(form))
     steps = [
         {"action": "type", "target": "Name", "text": "Ada"},
@@ -88,7 +90,9 @@ async def test_an_intent_fills_a_form(browser, site):
 
 async def test_a_maestro_flow_runs(browser, site):
     url = site.page("""<input id="who"><button onclick="this.textContent = `Hi ${who.value}`">Go""")
-    commands = "- launchApp\n- tapOn: {id: who}\n- inputText: Ada\n- tapOn: Go\n- assertVisible: Hi Ada"
+    commands = (
+        "- launchApp\n- tapOn: {id: who}\n- inputText: Ada\n- tapOn: Go\n- assertVisible: Hi Ada"
+    )
     await browser.ok("run_flow", yaml=f"appId: {url}\n---\n{commands}\n")
     assert await browser.js("who.value") == "Ada"
 
@@ -130,7 +134,10 @@ async def test_a_crashed_page_is_never_an_empty_screen(browser, site):
     await browser.ok("open_url", url=url)
     with pytest.raises(Exception, match="crashed"):
         await (await browser.page()).command("Page.crash")
-    for tool, arguments in [("assert_not_visible", {"text": "Alive"}), ("tap_on", {"x": 5, "y": 5})]:
+    for tool, arguments in [
+        ("assert_not_visible", {"text": "Alive"}),
+        ("tap_on", {"x": 5, "y": 5}),
+    ]:
         assert "crashed" in (await browser.error(tool, **arguments))["message"]
     await browser.ok("open_url", url=url)
     await browser.ok("assert_text", text="Alive")
@@ -173,7 +180,10 @@ async def test_conditions_reach_the_page(browser, site):
         "denied",
     ]
     await browser.ok("device_set", airplane=False, locale="de-DE", networkSpeed="lte")
-    assert await browser.js("fetch('/').then(r => [r.status, navigator.language])") == [404, "de-DE"]
+    assert await browser.js("fetch('/').then(r => [r.status, navigator.language])") == [
+        404,
+        "de-DE",
+    ]
 
 
 async def test_a_site_is_an_app(browser, site):
@@ -184,7 +194,20 @@ async def test_a_site_is_an_app(browser, site):
     await browser.ok("device_manage", action="resetApp", bundleId=url)
     assert not (await browser.ok("app_state", bundleId=site.url))["running"]
     await browser.ok("app_launch", bundleId=url)
-    assert await browser.js("[localStorage.length, sessionStorage.length, document.cookie]") == [0, 0, ""]
+    assert await browser.js("[localStorage.length, sessionStorage.length, document.cookie]") == [
+        0,
+        0,
+        "",
+    ]
+
+
+async def test_no_file_is_shown_where_paths_are_confined(chromium, tab, tmp_path):  # noqa: ARG001
+    outside = tmp_path / "outside.txt"
+    outside.write_text("Private")
+    async with attached(chromium, tmp_path, PODIUM_PATH_ROOT=str(tmp_path / "root")) as browser:
+        error = await browser.error("open_url", url=outside.as_uri())
+        assert "PODIUM_PATH_ROOT" in error["message"]
+        assert await browser.js("location.href") == "about:blank"
 
 
 async def test_no_url_carries_a_script_where_scripts_are_forbidden(chromium, tab, tmp_path):  # noqa: ARG001

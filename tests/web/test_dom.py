@@ -5,7 +5,9 @@ import pytest
 from tests.harness import eventually
 from tests.web.servers import serving_site
 
-HITS = "<script>hits = []; addEventListener('click', e => hits.push(e.composedPath()[0].id))</script>"
+HITS = (
+    "<script>hits = []; addEventListener('click', e => hits.push(e.composedPath()[0].id))</script>"
+)
 
 
 @pytest.fixture
@@ -57,7 +59,9 @@ async def test_frames(browser, show, site, origin):
             <input id="card">"""
         )
         inner = inner.replace(site.url, site.other_url) if origin == "other site" else inner
-        outer = site.page(f'<iframe src="{inner}" style="margin: 20px; border: 9px solid"></iframe>')
+        outer = site.page(
+            f'<iframe src="{inner}" style="margin: 20px; border: 9px solid"></iframe>'
+        )
         await show(f'<h1>Checkout</h1><iframe src="{outer}" width="370" height="300"></iframe>')
         await browser.ok("tap_on", text="Pay", timeoutMs=20_000)
         await browser.ok("assert_visible", selector="button", text="Paid", timeoutMs=20_000)

@@ -36,7 +36,10 @@ async def test_a_page_that_cannot_be_inspected_never_passes(phone):
         for tool in ("assert_visible", "assert_not_visible"):
             error = await phone.error(tool, timeoutMs=0, **subject)
             assert error["code"] == "UNVERIFIABLE"
-            assert "DebuggingEnabled" in error["remediation"] or "isInspectable" in error["remediation"]
+            assert (
+                "DebuggingEnabled" in error["remediation"]
+                or "isInspectable" in error["remediation"]
+            )
 
 
 async def test_a_stuck_page_leaves_the_native_views_usable(android_web, site):  # noqa: F811
@@ -55,4 +58,6 @@ async def test_a_screen_without_a_webview_asks_for_no_pages(android):
     for backend in device.driver.pages.in_order:
         backend.list_pages = None  # a call would be an internal error
     await android.ok("tap_on", text="Count")
-    assert (await android.error("assert_not_visible", selector="p", timeoutMs=0))["code"] == "UNVERIFIABLE"
+    assert (await android.error("assert_not_visible", selector="p", timeoutMs=0))[
+        "code"
+    ] == "UNVERIFIABLE"

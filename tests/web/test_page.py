@@ -72,7 +72,9 @@ async def test_a_page_stuck_in_its_own_script_can_be_left(page, site, connected)
     await eventually(lambda: any(path == "/spinning" for _, path, _ in site.requests))
     if not connected:
         await page.link.suspend()
-    await page.navigate(site.page("Second"))
+    # Only a connection from before can end the script; another site gets another process.
+    second = site.page("Second")
+    await page.navigate(second if connected else second.replace(site.url, site.other_url))
     assert await page.evaluate("document.body.innerText") == "Second"
 
 

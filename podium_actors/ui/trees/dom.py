@@ -20,7 +20,7 @@ from podium_actors.ui.screen import (
 
 
 class Flag:
-    """Bits, in the order of FLAGS in dom.js."""
+    """The bits that web/dom.js sets."""
 
     DISABLED, CLICKABLE, SCROLLABLE, FOCUSED, SELECTED, SECURE, HIDDEN, MATCHED, MODAL = (
         1 << bit for bit in range(9)
@@ -151,6 +151,7 @@ class _Graft:
 
 def _element(row: Row, index: int, parent: int, layer: int, place: _Transform) -> Element:
     left, top, right, bottom = row.box
+    x, y, scale = place
     flags, probe = row.flags, None
     if row.probe is not None:
         probe = (
@@ -162,19 +163,24 @@ def _element(row: Row, index: int, parent: int, layer: int, place: _Transform) -
         layer=layer,
         type=row.tag,
         role=row.role,
-        rect=Rect(*place.point(left, top), *place.point(right, bottom)),
+        rect=Rect(
+            round(x + left * scale),
+            round(y + top * scale),
+            round(x + right * scale),
+            round(y + bottom * scale),
+        ),
         label=row.label,
         description=row.description,
         value=row.value,
         hint=row.hint,
         identifier=row.id,
         enabled=not flags & Flag.DISABLED,
-        clickable=bool(flags & Flag.CLICKABLE),
-        scrollable=bool(flags & Flag.SCROLLABLE),
-        focused=bool(flags & Flag.FOCUSED),
-        selected=bool(flags & Flag.SELECTED),
-        secure=bool(flags & Flag.SECURE),
-        hidden=bool(flags & Flag.HIDDEN),
+        clickable=flags & Flag.CLICKABLE > 0,
+        scrollable=flags & Flag.SCROLLABLE > 0,
+        focused=flags & Flag.FOCUSED > 0,
+        selected=flags & Flag.SELECTED > 0,
+        secure=flags & Flag.SECURE > 0,
+        hidden=flags & Flag.HIDDEN > 0,
         checked=row.checked,
         in_page=True,
         probe=probe,
