@@ -97,7 +97,7 @@ async def test_a_page_laid_out_for_a_desktop_is_tapped_where_it_is_drawn(browser
 async def test_form_controls(browser, show):
     await show("""<label for="mail">Email</label><input id="mail" value="old">
         <input id="pin" type="password" value="hunter2"><button disabled>Send</button>
-        <label><input id="agree" type="checkbox" style="position: absolute; opacity: 0">I agree</label>
+        <label><input id="agree" type="checkbox" style="opacity: 0">I agree</label>
         <select id="land" aria-label="Country"><option>Peru<option>France</select>
         <div id="note" contenteditable style="height: 40px"></div>""")
     await browser.ok("input_text", target="Email", text="a@b.c", clear=True)
