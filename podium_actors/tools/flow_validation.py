@@ -126,7 +126,9 @@ async def _judge(observer: Observer, assertion: Assertion, ctx: Context) -> dict
     form = CheckAny if assertion.kind == "visible" else CheckAbsent
     step = form.model_validate({**given, "udid": observer.device.id})
     limit = Deadline.after(step.time_limit_s(ctx.host.settings.timeout_ms / 1000))
-    named = {key: excerpt(given[key], 100) for key in ("text", "selector") if key in given}
+    named: dict[str, str] = {
+        key: excerpt(given[key], 100) for key in ("text", "selector") if key in given
+    }
     head: dict[str, Any] = {"kind": assertion.kind, **named}
     try:
         seen = await look(observer.until(limit), step)

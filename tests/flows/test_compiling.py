@@ -89,6 +89,10 @@ def test_cycles_and_bombs_are_refused(tmp_path):
     assert "5,000 commands" in refusal("- runFlow: d0.yaml", tmp_path).message
     aliases = "".join(f"k{n + 1}: &k{n + 1} [{f'*k{n},' * 9}]\n" for n in range(30))
     assert "aliases" in refusal(f"k0: &k0 lol\n{aliases}---\n- back").message
+    wide = "- tapOn: {containsDescendants: [" + "A," * 40 + "]}"
+    assert "32 selectors" in refusal(wide).message
+    write(tmp_path, {"d20.yaml": flow("- inputText: *t\n" * 300, f"t: &t {'x' * 9000}\n")})
+    assert "characters" in refusal("- runFlow: d17.yaml", tmp_path).message
     assert "no finished anchor" in refusal("- &a [*a]").message
     assert "nest" in refusal("[" * 100_000).message
     stacked = "".join(f"k{n + 1}: &k{n + 1} [*k{n}]\n" for n in range(100))

@@ -6,6 +6,7 @@ import codecs
 import pytest
 
 from podium_actors.automation.flow import run
+from podium_actors.automation.flow.maestro import command
 from podium_actors.sandbox import Sandbox
 from tests.flows.writing import fails, flow, passes, write
 from tests.harness import environment, eventually, in_process
@@ -40,6 +41,12 @@ async def test_repeat(android):
         env={"N": "2"},
     )
     assert android.hits == ["count"] * 5
+
+
+async def test_what_appears_a_moment_after_a_tap_is_not_taken_for_absent(android, monkeypatch):
+    monkeypatch.setattr(command, "LOOKUP_S", 0.0)
+    error = await fails(android, "- tapOn: Slide\n- assertNotVisible: Decline")
+    assert "still visible" in error["message"]
 
 
 async def test_retry_stops_at_success_or_after_three_more_tries(android):

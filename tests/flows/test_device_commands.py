@@ -63,12 +63,12 @@ async def test_launch_arguments_keep_their_types(android):
 
 
 async def test_the_keychain(ios, android):
-    certificates = ios.device.device.conditions.certificates
+    certificates = ios.device.device.handset.conditions.certificates
     for command in ("- clearKeychain", "- launchApp: {clearKeychain: true}"):
         certificates.append(("add-cert", "ca.pem"))
         await passes(ios, command)
         await passes(android, command)
-        assert ios.device.device.conditions.certificates == []
+        assert ios.device.device.handset.conditions.certificates == []
 
 
 async def test_a_link_arrives_as_written(phone):
@@ -104,10 +104,10 @@ async def test_airplane_mode(android):
 
 async def test_dark_mode(ios):
     await passes(ios, "- setDarkMode: {value: enabled}\n- assertDarkMode")
-    assert ios.device.device.conditions.appearance == "dark"
+    assert ios.device.device.handset.conditions.appearance == "dark"
     await fails(ios, "- assertLightMode")
     await passes(ios, "- toggleDarkMode\n- assertLightMode")
-    assert ios.device.device.conditions.appearance == "light"
+    assert ios.device.device.handset.conditions.appearance == "light"
 
 
 async def test_remote_keys(android):

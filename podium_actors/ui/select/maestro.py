@@ -16,6 +16,8 @@ from podium_actors.ui.text import fold, quoted, tidy, without_emoji
 
 Test = Callable[[Element], bool]
 
+MAX_PARTS = 32  # each is a pass over the screen, on the loop
+
 _SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
 _JAVA_QUOTE = re.compile(r"\\Q(.*?)(?:\\E|\Z)", re.DOTALL)
 _PLACE = r"\s*(\d{1,6})(%?)\s*"
@@ -104,7 +106,14 @@ class Query(Written):
     def _names_something(self) -> "Query":
         if not (self.names_an_element or self.point):
             raise ValueError("needs text, id or another selector, indented below it")
+        if self.parts > MAX_PARTS:
+            raise ValueError(f"has over {MAX_PARTS} selectors within it")
         return self
+
+    @property
+    def parts(self) -> int:
+        related = [*vars(self).values(), *self.contains_descendants]
+        return 1 + sum(other.parts for other in related if isinstance(other, Query))
 
     @property
     def names_an_element(self) -> bool:

@@ -12,6 +12,7 @@ from podium_actors.automation.flow.maestro.command import (
     Millis,
     Noted,
     come_to_rest,
+    seen_at_rest,
 )
 from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.oracle import await_absent, await_visible, via
@@ -51,8 +52,7 @@ class AssertVisible(Query, Command):
 
 class AssertNotVisible(AssertVisible):
     async def run(self, operator: Operator, stage: Stage) -> Report:
-        await come_to_rest(operator, stage)  # or it would pass before the thing has appeared
-        screen = await await_absent(operator, self.selector, stage.patience_s(self.waits_s))
+        screen = await seen_at_rest(operator, stage, await_absent, self, self.waits_s)
         return Seen(via=via(screen))
 
 
@@ -144,9 +144,8 @@ class When(Written):
         for query, wait in ((self.visible, await_visible), (self.not_visible, await_absent)):
             if query is None:
                 continue
-            await come_to_rest(operator, stage)
             try:
-                await wait(operator, query.selector, stage.patience_s(command.OPTIONAL_LOOKUP_S))
+                await seen_at_rest(operator, stage, wait, query, command.OPTIONAL_LOOKUP_S)
             except PodiumError as error:
                 if error.code not in (Code.ASSERTION_FAILED, Code.UNVERIFIABLE):
                     raise

@@ -1,6 +1,6 @@
 """What Maestro's commands have in common."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from typing import Annotated, Any, ClassVar, cast
 
 from pydantic import BeforeValidator, Field
@@ -11,13 +11,16 @@ from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.reports import Report
 from podium_actors.devices.device import Operator
 from podium_actors.runtime.deadline import now
-from podium_actors.ui.select.maestro import Written
+from podium_actors.ui.screen import Screen
+from podium_actors.ui.select.maestro import Query, Written
+from podium_actors.ui.select.selector import Selector
 from podium_actors.ui.stillness import FRAME_GAP_S
 
 LOOKUP_S = 17.0
 OPTIONAL_LOOKUP_S = 7.0
 REACTION_S = 0.2  # an app that has not begun to change by then is taken to be at rest
 
+Wait = Callable[[Operator, Selector, float], Awaitable[Screen]]
 Millis = Annotated[int, Field(ge=0, le=3_600_000)]
 AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
 
@@ -66,13 +69,26 @@ class Command(Written, OwnStep):
 
 async def come_to_rest(operator: Operator, stage: Stage) -> None:
     """Maestro waits for this after every action; we do before a step with nothing to wait for."""
-    stillness, earlier = operator.device.stillness, None
+    stillness = operator.device.stillness
+    earlier, earlier_at = stillness.read_since(stage.acted_at), now()
     while stage.rested_at < stage.acted_at and not stillness.settled:
-        began, screen = now(), await readable(operator)
-        if screen is None or stillness.settled:
+        if (screen := await readable(operator)) is None:
             break
-        if content_of(screen) == earlier and now() - stage.acted_at >= REACTION_S:
+        if earlier is None or content_of(screen) != content_of(earlier):
+            earlier, earlier_at = screen, now()
+        elif now() >= max(earlier_at + FRAME_GAP_S, stage.acted_at + REACTION_S):
             break
-        earlier = content_of(screen)
-        await operator.deadline.nap(began + FRAME_GAP_S - now())
+        else:
+            await operator.deadline.nap(FRAME_GAP_S)
     stage.rested_at = now()
+
+
+async def seen_at_rest(
+    operator: Operator, stage: Stage, wait: Wait, query: Query, usual_s: float
+) -> Screen:
+    """What holds right after an action may be of the screen that is being left."""
+    screen = await wait(operator, query.selector, stage.patience_s(usual_s))
+    await come_to_rest(operator, stage)
+    if operator.device.stillness.latest is screen:
+        return screen
+    return await wait(operator, query.selector, stage.patience_s(usual_s))

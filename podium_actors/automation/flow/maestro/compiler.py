@@ -198,6 +198,7 @@ class _Compiler:
         )
 
     def _scan(self, given: object, place: Place) -> None:
+        self._characters += len(repr(given))  # with aliases written out, unlike its file's
         for text in strings_in(given):
             self._placeholders.update(PLACEHOLDER.findall(SCRIPT.sub("", text)))
             for escape, script in SCRIPT.findall(text):

@@ -7,7 +7,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from podium_actors.automation import gestures
-from podium_actors.automation.flow.maestro.command import Command, Noted, come_to_rest
+from podium_actors.automation.flow.maestro.command import Command, Noted, come_to_rest, seen_at_rest
 from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Report
@@ -70,8 +70,7 @@ class CopyTextFrom(Query, Command):
         return self.lookup_s
 
     async def run(self, operator: Operator, stage: Stage) -> None:
-        await come_to_rest(operator, stage)
-        screen = await await_visible(operator, self.selector, stage.patience_s(self.lookup_s))
+        screen = await seen_at_rest(operator, stage, await_visible, self, self.lookup_s)
         element = self.selector.find(screen).elements[0]
         typed = (element.value or element.hint) if element.role is Role.INPUT else ""
         if not element.texts:

@@ -161,7 +161,7 @@ def _drag(step: ours.Drag) -> Iterator[Command]:
         yield _Doubt("its points hold only on a screen of the same size")
         path = [str(round(p)) if isinstance(p, float | int) else str(p) for p in step.path]
     start, end = ",".join(path[:2]), ",".join(path[2:])
-    yield {"swipe": {"start": start, "end": end, "duration": SWIPE_MS}}
+    yield {"swipe": {"start": start, "end": end, "duration": step.duration_ms or SWIPE_MS}}
 
 
 def _look(step: ours.Look) -> Iterator[Command]:

@@ -16,6 +16,7 @@ from podium_actors.automation.steps import Press
 from podium_actors.devices.capabilities import Key
 from podium_actors.devices.device import Operator
 from podium_actors.formats.user_text import closest
+from podium_actors.ui.screen import LayerKind
 
 _ANDROID_KEYS = {
     "escape": "ESCAPE",
@@ -66,5 +67,7 @@ class Back(PressKey):
 
 class HideKeyboard(Command):
     async def run(self, operator: Operator, stage: Stage) -> Report:
-        await come_to_rest(operator, stage)  # the keyboard may still be on its way up
+        latest = operator.device.stillness.latest
+        if not (latest and latest.top(LayerKind.KEYBOARD)):
+            await come_to_rest(operator, stage)  # it may still be on its way up
         return await gestures.press(operator, Press(key="hide"))
