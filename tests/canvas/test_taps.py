@@ -164,6 +164,15 @@ async def test_a_tap_that_lands_elsewhere_is_not_ok(phone, draw):
     assert (await fired(phone), len(phone.device.journal.touches)) == (["advert"], 1)
 
 
+async def test_only_a_new_touch_is_taken_for_the_tap(phone, draw):
+    await draw("""
+        button("play", 100, 100);
+        setInterval(() => ["mousedown", "pointerdown"].forEach(
+          (type) => document.body.dispatchEvent(new PointerEvent(type, {bubbles: true}))), 5)
+    """)
+    assert (await phone.ok("canvas_tap", intent="play"))["verified"]
+
+
 async def test_a_tap_may_lead_to_another_page(phone, draw, site):
     url = site.page("Arrived")
     await draw(f'button("next", 0, 0).on("pointerclick", () => (location = "{url}"))')

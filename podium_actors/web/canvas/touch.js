@@ -3,7 +3,6 @@
   const FRAME_LIMIT_MS = 150;
   const TOUCH_DELAY_MS = 300; // how long a tap may take to reach the page
   const WITNESS_LIFE_MS = 60000;
-  const TOUCH_EVENTS = ["pointerdown", "touchstart", "mousedown"];
   const GRID = [0.5, 0.35, 0.65, 0.2, 0.8, 0.07, 0.93];
   const SPOTS = GRID.flatMap((u) => GRID.map((v) => [u, v])).sort(
     (a, b) => Math.hypot(a[0] - 0.5, a[1] - 0.5) - Math.hypot(b[0] - 0.5, b[1] - 0.5),
@@ -99,8 +98,8 @@
     const memory = memoryOf(window);
     memory.witness?.leave();
     const windows = [...new Set([window, target.surface.win])];
-    const listen = (method) =>
-      windows.forEach((win) => TOUCH_EVENTS.forEach((type) => win[method](type, see, true)));
+    // Not mousedown: that of the tap before may still be on its way.
+    const listen = (method) => windows.forEach((win) => win[method]("pointerdown", see, true));
     const timer = setTimeout(leave, WITNESS_LIFE_MS);
     let tell;
     memory.witness = { leave, seen: new Promise((resolve) => (tell = resolve)) };
@@ -111,10 +110,11 @@
     }
 
     function see(event) {
+      if (!event.isTrusted) return undefined;
       leave();
       const { surface } = target;
       if (event.currentTarget !== surface.win) return tell({ cover: markupOf(event.target) });
-      const { clientX: x, clientY: y } = event.changedTouches?.[0] ?? event;
+      const { clientX: x, clientY: y } = event;
       const [left, top] = surface.mappings
         .slice(0, -1)
         .reduceRight((b, m) => m.outward(b), [x, y, x, y]);
