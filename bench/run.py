@@ -11,6 +11,7 @@ from pathlib import Path
 import android
 import browser
 import canvas
+import flows
 import ios
 import logs_and_builds
 import matrix
@@ -40,6 +41,8 @@ SECTIONS = {
     "webview": webviews.warm_eval,
     "matrix": matrix.sixteen_phones,
     "canvas": canvas.large_scenes,
+    "flow": flows.taps_and_assertions,
+    "flow-mixed": flows.mixed_journey,
     "logs": logs_and_builds.log_flood,
     "metro": metro.flood,
     "metro-no-delay": metro.flood_with_no_delay,
