@@ -1,44 +1,29 @@
-"""The `podium-actors` command."""
+"""The `podium-actors` command. Everything that it imports at once is paid for by every tap."""
 
 import argparse
-import asyncio
-import gc
-import logging
-import os
 import sys
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Protocol, cast
 
 from podium_actors.errors import PodiumError
-from podium_actors.frontends import rive
-from podium_actors.settings import Settings
+from podium_actors.frontends.commands import COMMANDS
 from podium_actors.version import __version__
 
 MAX_SANDBOX_PHONES = 512
 EXIT_CONFIGURATION = 2
 
 
-def main(argv: Sequence[str] | None = None) -> int:  # noqa: PLR0911 - one for each command
-    args = _parser().parse_args(argv)
-    # Each command imports only its own front end: a client allows 10 s for start-up.
+class Command(Protocol):
+    def add_arguments(self, parser: argparse.ArgumentParser) -> None: ...
+    def run(self, args: argparse.Namespace) -> int: ...
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    args = build_parser([word for word in words if word in COMMANDS][:1]).parse_args(words)
     try:
-        if args.command in rive.COMMANDS:
-            return rive.run(args)
-        if args.command == "demo":
-            from podium_actors.frontends.demo import run_demo  # noqa: PLC0415
-
-            return asyncio.run(run_demo())
-        if args.command == "selftest":
-            from podium_actors.frontends.selftest import run_selftest  # noqa: PLC0415
-
-            return asyncio.run(run_selftest(Settings.load(), args.udid, args.report))
-        if args.sandbox or args.sandbox_ios:
-            from podium_actors.frontends.sandboxed import sandbox_environment  # noqa: PLC0415
-
-            with sandbox_environment(args.sandbox, args.sandbox_ios) as (_, environ):
-                return _serve(environ)
-        return _serve(os.environ)
+        return _load(args.command).run(args) if args.command else _serve(args)
     except PodiumError as error:
         sys.stderr.write(f"podium-actors: {error.message} {error.remediation}\n")
         return EXIT_CONFIGURATION
@@ -46,36 +31,29 @@ def main(argv: Sequence[str] | None = None) -> int:  # noqa: PLR0911 - one for e
         return 130
 
 
-def _parser() -> argparse.ArgumentParser:
+def build_parser(loaded: Sequence[str]) -> argparse.ArgumentParser:
+    """Only the `loaded` commands get their arguments."""
     parser = argparse.ArgumentParser(
         prog="podium-actors",
         description="Drives mobile apps on many devices at once. With no command it is an MCP "
         "server on stdin and stdout.",
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    parser.add_argument(
-        "--sandbox",
-        type=_phone_count,
-        default=0,
-        metavar="N",
-        help="serve N stand-in Android phones in place of the real devices",
-    )
-    parser.add_argument(
-        "--sandbox-ios",
-        type=_phone_count,
-        default=0,
-        metavar="N",
-        help="serve N stand-in iOS simulators in place of the real devices",
-    )
+    for flag, kind in (("--sandbox", "Android phones"), ("--sandbox-ios", "iOS simulators")):
+        about = f"use N stand-in {kind} in place of the real devices"
+        parser.add_argument(flag, type=_phone_count, default=0, metavar="N", help=about)
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    commands.add_parser("demo", help="log in on 8 stand-in phones at once, one of which hangs")
-    selftest = commands.add_parser(
-        "selftest", help="check the drivers against a real device's Settings app, changing nothing"
-    )
-    selftest.add_argument("udid", metavar="UDID")
-    selftest.add_argument("--report", type=Path, metavar="FILE", help="where to write the report")
-    rive.add_commands(commands)
+    for name, (_, about) in COMMANDS.items():
+        own = commands.add_parser(name, help=about, description=about)
+        if name in loaded:
+            _load(name).add_arguments(own)
     return parser
+
+
+def _load(name: str) -> Command:
+    module, _, member = COMMANDS[name][0].partition(":")
+    home = import_module(f"podium_actors.frontends.{module}")
+    return cast("Command", getattr(home, member) if member else home)
 
 
 def _phone_count(text: str) -> int:
@@ -84,29 +62,13 @@ def _phone_count(text: str) -> int:
     return int(text)
 
 
-def _serve(environ: Mapping[str, str]) -> int:
-    settings = Settings.load(environ)
-    logging.basicConfig(format="podium-actors %(levelname)s %(name)s: %(message)s")
-    # Only our own log: the SDK's debug lines hold whole messages, typed passwords included.
-    logging.getLogger("podium_actors").setLevel(settings.log_level.upper())
-    _allow_many_sockets()
-    # What the imports allocate lives for ever, so collecting it is wasted time, now and later.
-    gc.disable()
-    from podium_actors.frontends.stdio import serve  # noqa: PLC0415
+def _serve(args: argparse.Namespace) -> int:
+    import asyncio  # noqa: PLC0415 - no other command may pay for these
 
-    gc.freeze()
-    gc.set_threshold(20_000)  # a call leaves little garbage, and a big screen none worth seeking
-    gc.enable()
-    asyncio.run(serve(settings))
+    from podium_actors.frontends.serving import lasting_imports, server_settings  # noqa: PLC0415
+
+    with server_settings(args) as settings:
+        with lasting_imports():
+            from podium_actors.frontends.stdio import serve  # noqa: PLC0415
+        asyncio.run(serve(settings))
     return 0
-
-
-def _allow_many_sockets() -> None:
-    """Each device takes a few descriptors, and macOS starts a program with 256."""
-    if sys.platform != "win32":
-        import resource  # noqa: PLC0415 - not on Windows
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 10_240)
-        with suppress(OSError, ValueError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

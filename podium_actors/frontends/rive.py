@@ -2,19 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    Commands = argparse._SubParsersAction[argparse.ArgumentParser]  # noqa: SLF001 - it has no other name
-
-COMMANDS = ("init", "rive")
+KIT_HELP = "coverage-gated tests of a Rive file; no existing file is overwritten"
 
 
-def add_commands(commands: "Commands") -> None:
-    kits = commands.add_parser("init", help="write a test kit: init rive-e2e")
-    init = kits.add_subparsers(dest="task", metavar="KIT", required=True).add_parser(
-        "rive-e2e", help="coverage-gated tests of a Rive file; no existing file is overwritten"
-    )
+def add_kit_arguments(init: argparse.ArgumentParser) -> None:
     init.add_argument("targetDir", nargs="?", default=".", metavar="DIR", help="gets rive-e2e/")
     init.add_argument("--src", metavar="FILE", help="the .riv file")
     init.add_argument("--udid", help="a device that shows it")
@@ -26,8 +18,9 @@ def add_commands(commands: "Commands") -> None:
     init.add_argument("--threshold", type=float, help="the least coverage that passes (0.8)")
     init.add_argument("--flow-name", dest="flowName", metavar="NAME", help="of the suite (smoke)")
 
-    rive = commands.add_parser("rive", help="report on a .riv file, or run a Rive test kit")
-    tasks = rive.add_subparsers(dest="task", metavar="TASK", required=True)
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    tasks = parser.add_subparsers(dest="task", metavar="TASK", required=True)
     report = tasks.add_parser("report", help="write an HTML page with the inventory and advice")
     report.add_argument("file", type=Path, metavar="FILE", help="the .riv file")
     report.add_argument("-o", "--output", type=Path, metavar="PAGE", help="default: ./NAME.html")
@@ -47,3 +40,12 @@ def run(args: argparse.Namespace) -> int:
 
     tasks = {"rive-e2e": rive_tasks.init, "report": rive_tasks.report, "check": rive_tasks.check}
     return tasks[args.task](args)
+
+
+class Init:
+    run = staticmethod(run)
+
+    @staticmethod
+    def add_arguments(parser: argparse.ArgumentParser) -> None:
+        kits = parser.add_subparsers(dest="task", metavar="KIT", required=True)
+        add_kit_arguments(kits.add_parser("rive-e2e", help=KIT_HELP))
