@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, WithJsonSchema
+from pydantic import Field, WithJsonSchema
 
 from podium_actors.automation.app_steps import BundleId
 from podium_actors.automation.steps import Artifact
@@ -21,18 +21,12 @@ _SHOWN_WARNINGS = 20
 tools = Toolset("flows")
 
 
-def _yaml_path(path: str) -> str:
-    if not path.lower().endswith((".yaml", ".yml")):
-        raise ValueError("must end in .yaml or .yml")
-    return path
-
-
 class Export(Arguments):
     bundle_id: BundleId
     steps: list[Annotated[AnyStep, WithJsonSchema({"type": "object"})]] = Field(
         min_length=1, max_length=_MAX_STEPS
     )
-    save_to: Annotated[Artifact, AfterValidator(_yaml_path)] | None = None
+    save_to: Artifact | None = None
 
 
 class Exported(Result):
