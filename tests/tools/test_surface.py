@@ -77,13 +77,23 @@ def calls(arguments, shapes):
     return [base, *({**base, name: v} for name, options in values.items() for v in options[1:])]
 
 
+def alternatives(tool):
+    """Its arguments, once for each of those that exclude one another."""
+    rules = (rule for rule in tool.get("rules", ()) if rule.startswith("exactly one of "))
+    rivals = next(rules, "").removeprefix("exactly one of ").split(", ")
+    return [
+        [a for a in tool["args"] if a["name"] == chosen or a["name"] not in rivals]
+        for chosen in rivals
+    ]
+
+
 def test_podiums_calls_are_valid_here(podium):
     for tool in podium["tools"]:
         schema = LISTING[tool["name"]]["inputSchema"]
         required = {argument["name"] for argument in tool["args"] if argument["required"]}
         assert set(schema.get("required", ())) <= required
         assert {argument["name"] for argument in tool["args"]} <= set(schema["properties"])
-        for call in calls(tool["args"], podium["shapes"]):
+        for call in (c for args in alternatives(tool) for c in calls(args, podium["shapes"])):
             jsonschema.validate(call, schema)
             validate(TOOLS[tool["name"]], call)
 
