@@ -27,7 +27,6 @@ class CdpInspector:
     """A `page_link.Inspector`."""
 
     _session: CdpSession
-    _greeting: asyncio.Future[list[BaseException | None]]
 
     def __init__(self, peer: str, listener: Listener) -> None:
         self.dialog: dict[str, Any] | None = None  # as `Page.javascriptDialogOpening` told it
@@ -58,13 +57,9 @@ class CdpInspector:
             with suppress(_InterruptedError):  # a crashed page can still be loaded again
                 await self.send("Inspector.enable")
             first: dict[str, Params] = {"Page.enable": None, **(kept or {})}
-            self._greeting = asyncio.gather(
-                *(self.keep(*command) for command in first.items()), return_exceptions=True
-            )
-            # So can a stuck one, which takes these in order once it runs.
-            await asyncio.wait({self._greeting}, timeout=_PROBE_LIMIT_S)
-            for outcome in self._greeting.result() if self._greeting.done() else ():
-                if isinstance(outcome, RefusedError):
+            sent = (self.keep(*command) for command in first.items())
+            for outcome in await asyncio.gather(*sent, return_exceptions=True):
+                if outcome and not isinstance(outcome, DialogOpenError | _InterruptedError):
                     raise outcome  # noqa: TRY301 - to be closed like any other failure
         except BaseException:
             await self.close()

@@ -42,6 +42,7 @@ _FLAGS = (
     "--disable-sync",
     "--no-pings",
     "--disable-features=Translate,OptimizationHints,MediaRouter,AutofillServerCommunication",
+    "--allow-pre-commit-input",  # else a tap just after a load may be dropped
     "--overscroll-history-navigation=0",
     # A window behind others must go on drawing.
     "--disable-backgrounding-occluded-windows",

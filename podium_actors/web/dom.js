@@ -2,6 +2,7 @@
 (meaning, { clip, empty, probe }) => {
   const MAX_ROWS = 5000;
   const MAX_DEPTH = 400;
+  const FIRST_PAINT_MS = 250;
   const MAX_TEXT = 2000;
   const EVERYWHERE = [-1e9, -1e9, 1e9, 1e9];
   const LEAVES = new Set(["input", "select", "textarea", "img", "video", "progress", "meter"]);
@@ -211,6 +212,20 @@
     return (inner && focusedElement(inner)) || el;
   }
 
+  // A document takes no touch until it has been drawn. One out of view may never be.
+  const drawn = () => new Promise((done) => {
+    setTimeout(done, document.hidden ? 0 : FIRST_PAINT_MS);
+    requestAnimationFrame(() => requestAnimationFrame(done));
+  });
+
+  function latest(stamp, css) {
+    // As text, which an inspector carries far faster than the same as objects.
+    const text = JSON.stringify(read(css)).replace(
+      /\\\\|\\ud[89a-f][0-9a-f]{2}/g, (found) => (found.length > 2 ? "\ufffd" : found));
+    if (text !== last.text) last = { text, stamp: `${prefix}.${++reads}` };
+    return last.stamp === stamp ? null : last;
+  }
+
   return {
     // Null if nothing has changed since the read that `stamp` names.
     tree(stamp, css) {
@@ -219,11 +234,7 @@
       } catch {
         return { invalid: true };
       }
-      // As text, which an inspector carries far faster than the same as objects.
-      const text = JSON.stringify(read(css)).replace(
-        /\\\\|\\ud[89a-f][0-9a-f]{2}/g, (found) => (found.length > 2 ? "\ufffd" : found));
-      if (text !== last.text) last = { text, stamp: `${prefix}.${++reads}` };
-      return last.stamp === stamp ? null : last;
+      return reads ? latest(stamp, css) : drawn().then(() => latest(stamp, css));
     },
 
     closedFrame: (index) => closedFrames[index],

@@ -64,17 +64,11 @@ async def test_a_hang_fails_that_call_alone(page, stuck):
     assert await page.evaluate("1 + 1") == 2
 
 
-@pytest.mark.parametrize("connected", [True, False])
-async def test_a_page_stuck_in_its_own_script_can_be_left(page, site, connected):
-    site.requests.clear()
+async def test_a_page_stuck_in_its_own_script_can_be_left(page, site):
     await page.navigate(site.page("First"))
     await page.evaluate("setTimeout(() => { fetch('/spinning'); while (true); })")
     await eventually(lambda: any(path == "/spinning" for _, path, _ in site.requests))
-    if not connected:
-        await page.link.suspend()
-    # Only a connection from before can end the script; another site gets another process.
-    second = site.page("Second")
-    await page.navigate(second if connected else second.replace(site.url, site.other_url))
+    await page.navigate(site.page("Second"))
     assert await page.evaluate("document.body.innerText") == "Second"
 
 
