@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from podium_actors.errors import PodiumError, excerpt, invalid
+from podium_actors.formats.user_text import MAX_BYTES
 
 M = TypeVar("M", bound=BaseModel)
 
-MAX_BYTES = 1_000_000
 MAX_NESTING = 32
 _IN_OUR_WORDS = {
     "model_type": "should be an object",
@@ -18,20 +18,15 @@ _IN_OUR_WORDS = {
 }
 
 
-def parse_json(data: bytes, source: object) -> Any:  # noqa: ANN401 - whatever the file holds
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
-    if len(data) > MAX_BYTES:
-        raise invalid(f"{source} is over {MAX_BYTES // 10**6} MB.", "Split it, or name another.")
+def parse_json(text: str, source: object) -> Any:  # noqa: ANN401 - whatever the file holds
     try:
-        parsed = json.loads(data, object_pairs_hook=_without_repeats)
+        parsed = json.loads(text, object_pairs_hook=_without_repeats)
         require_shallow(parsed)
     except json.JSONDecodeError as error:
         raise invalid(
             f"{source}, line {error.lineno}, column {error.colno}: {error.msg}.",
             "Correct the file. JSON has double quotes, no comments, and no trailing comma.",
         ) from None
-    except UnicodeDecodeError:
-        raise invalid(f"{source} is not Unicode text.", "Save it as UTF-8.") from None
     except RecursionError:
         raise invalid(f"{source} nests over {MAX_NESTING} deep.", "Flatten it.") from None
     except ValueError as error:
@@ -62,10 +57,14 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-def render_json(value: object) -> bytes:
-    """For a file that is committed and compared."""
+def render_json(value: object, target: object) -> bytes:
+    """For a file that is committed and compared. It refuses what could not be read back."""
     text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
-    return text.encode(errors="backslashreplace")
+    data = text.encode(errors="backslashreplace")
+    if len(data) > MAX_BYTES:
+        raise invalid(f"{target} would be larger than {MAX_BYTES:,} bytes.", "Split it.")
+    parse_json(text, target)
+    return data
 
 
 def shaped(model: type[M], value: object, source: object) -> M:

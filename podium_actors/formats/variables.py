@@ -4,6 +4,7 @@ import html
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
@@ -21,7 +22,7 @@ _TELLING_START = 12  # messages cut a long text short, so its start is enough to
 # Our own words and names, which a reader of the result depends on and no value flows into.
 _OURS = frozenset({
     "action", "backend", "change", "code", "junit", "on", "platform", "status",
-    "trace", "udid", "udids", "movedFrom", "via", "type", "file", "hash", "result",
+    "trace", "udid", "udids", "movedFrom", "via", "type", "file",
 })  # fmt: skip
 
 
@@ -129,6 +130,7 @@ def _spellings(value: str) -> set[str]:
     forms = {
         value,
         line,
+        *(unicodedata.normalize(form, line) for form in ("NFC", "NFD", "NFKC")),
         line.replace('"', '\\"'),
         json.dumps(value)[1:-1],
         json.dumps(value, ensure_ascii=False)[1:-1],

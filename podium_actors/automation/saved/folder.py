@@ -14,12 +14,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from podium_actors.automation.saved.project import read_small
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.formats.json_file import from_the_future, parse_json, render_json, shaped
 from podium_actors.formats.project_config import Text
 from podium_actors.formats.user_text import closest
 from podium_actors.runtime.files import explained, write_atomically
+from podium_actors.runtime.user_files import read_text
 from podium_actors.ui.text import quoted
 
 VERSION = 1
@@ -80,7 +80,7 @@ def checked_name(name: str) -> str:
 
 
 def read_versioned(path: Path) -> Any:  # noqa: ANN401 - whatever the file holds
-    held = parse_json(read_small(path), path)
+    held = parse_json(read_text(path), path)
     version = held.get("version") if isinstance(held, dict) else None
     if isinstance(version, int) and version > VERSION:
         raise from_the_future(path, version)
@@ -167,9 +167,7 @@ class FlowFolder:
 
     def save_steps(self, path: Path, steps: list[Any], about: About, needs: list[str]) -> None:
         keys = {"version": VERSION, "name": path.stem, **about.as_json(), "vars": needs}
-        data = render_json({**keys, "steps": steps})
-        parse_json(data, "The flow")  # never write what could not be read back
-        write_atomically(path, data)
+        write_atomically(path, render_json({**keys, "steps": steps}, path))
 
     def save_yaml(self, path: Path, text: str, about: About) -> None:
         with _changing:
@@ -179,7 +177,7 @@ class FlowFolder:
                 manifest = {"version": VERSION, **self._raw_manifest()}
                 flows = manifest["flows"] = manifest.get("flows") or {}
                 flows[path.stem] = flows.get(path.stem, {}) | keys
-                write_atomically(self.path / MANIFEST, render_json(manifest))
+                write_atomically(self.path / MANIFEST, render_json(manifest, MANIFEST))
 
     def delete(self, path: Path) -> None:
         with _changing:
@@ -189,4 +187,4 @@ class FlowFolder:
             if described:
                 manifest = self._raw_manifest()
                 manifest["flows"].pop(path.stem, None)
-                write_atomically(self.path / MANIFEST, render_json(manifest))
+                write_atomically(self.path / MANIFEST, render_json(manifest, MANIFEST))

@@ -8,7 +8,6 @@ from typing import Any
 
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.formats.json_file import (
-    MAX_BYTES,
     from_the_future,
     parse_json,
     render_json,
@@ -17,6 +16,7 @@ from podium_actors.formats.json_file import (
 from podium_actors.formats.project_config import VERSION, Config, filled_in, with_value
 from podium_actors.runtime.files import explained, user_path, write_atomically
 from podium_actors.runtime.threads import offload
+from podium_actors.runtime.user_files import read_text
 from podium_actors.settings import Settings
 
 MARKER = ".devicetools"
@@ -86,17 +86,8 @@ def _marked_by_a_folder(folder: Path) -> bool:
     return (folder / MARKER).is_dir() and (folder / CONFIG).is_file()
 
 
-def read_small(path: Path) -> bytes:
-    """Up to just past the size that a parser accepts. A pipe or a device would never end."""
-    with explained("read", path):
-        if path.exists() and not path.is_file():
-            raise ValueError("it is not a file")
-        with path.open("rb") as file:
-            return file.read(MAX_BYTES + 1)
-
-
 def _read(path: Path, environ: Mapping[str, str]) -> Project:
-    written = parse_json(read_small(path), path) if path.exists() else {}
+    written = parse_json(read_text(path), path) if path.exists() else {}
     config = shaped(Config, written, path)
     if isinstance(version := written.get("version"), int) and version > VERSION:
         raise from_the_future(path, version)
@@ -129,8 +120,7 @@ def set_key(project: Project, key: str, text: str, *, new: bool) -> Project:
 
 
 def _write(path: Path, config: Mapping[str, Any]) -> None:
-    data = render_json(config)
-    parse_json(data, path)  # never write what could not be read back
+    data = render_json(config, path)
     # Through a link, and no more readable than it was: it may hold variables.
     mode = path.stat().st_mode if path.exists() else None
     write_atomically(path.resolve(), data)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from podium_actors.automation.saved.folder import VERSION, checked_name, read_versioned
 from podium_actors.automation.saved.project import Project
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.json_file import parse_json, render_json, shaped
+from podium_actors.formats.json_file import render_json, shaped
 from podium_actors.formats.user_text import closest
 from podium_actors.runtime.files import explained, write_atomically
 from podium_actors.ui.screen import Screen
@@ -62,9 +62,8 @@ class Waypoints:
         return shaped(Waypoint, read_versioned(path), path)
 
     def save(self, name: str, waypoint: Waypoint) -> Path:
-        data = render_json(waypoint.model_dump())
-        parse_json(data, "The route")  # never write what could not be read back
-        write_atomically(path := self._path(name), data)
+        path = self._path(name)
+        write_atomically(path, render_json(waypoint.model_dump(), path))
         return path
 
     def delete(self, name: str) -> Path:

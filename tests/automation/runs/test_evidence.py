@@ -26,6 +26,7 @@ LONG = "correct horse battery staple " * 9
             "{{ v }} {{ v }} {{ v }}",
         ),
         ("pässwört", "p\\u00e4ssw\\u00f6rt p%C3%A4ssw%C3%B6rt", "{{ v }} {{ v }}"),
+        ("Zoe\u0308y", "Zo\xeby", "{{ v }}"),
         ("4242424242424242", "Card 4242 4242 4242 4242.", "Card {{ v }}."),
         (LONG, quoted(LONG), '"{{ v }}…"'),
         ("sesame-street", 'holds "open sesam…"', 'holds "open {{ v }}…"'),

@@ -5,6 +5,7 @@ from xml.etree import ElementTree as ET
 
 import pytest
 
+from podium_actors.sandbox import Sandbox
 from tests.automation.runs.conftest import COUNT, hits, ids, trace_of, write_flows
 from tests.harness import APP, environment, eventually, in_process
 
@@ -17,6 +18,17 @@ async def test_devices_that_end_alike_share_a_row(many, rack):
     assert [phone.app.count for phone in rack.android] == [1, 1, 1]
     assert (result["passed"], result["failed"], result["identical"]) == (3, 0, True)
     assert [(row["udids"], row["result"]) for row in result["rows"]] == [(ids(rack), "passed")]
+
+
+async def test_the_same_screen_on_android_and_ios_is_no_difference(tmp_path):
+    with Sandbox(android=1, simulators=1) as sandbox:
+        phones = [*sandbox.android, *sandbox.simulators]
+        for phone in phones:
+            phone.show("home")
+        async with in_process(environment(sandbox.env, tmp_path)) as server:
+            udids = [phone.id for phone in phones]
+            result = await server.ok("run_matrix", udids=udids, steps=[COUNT, AT_HOME])
+    assert [row["udids"] for row in result["rows"]] == [udids], result["rows"]
 
 
 async def test_a_device_that_passes_on_another_screen_stands_out(many, rack):

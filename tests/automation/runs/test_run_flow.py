@@ -30,10 +30,11 @@ async def test_a_saved_flow_runs_by_name_on_the_projects_device(android, project
 
 
 async def test_env_is_masked_in_the_trace_and_unknown_braces_stay_text(android):
-    yaml = HEAD + '- tapOn:\n    id: search\n- inputText: "${PIN} {{ x }}"\n'
+    yaml = HEAD + '- tapOn:\n    id: search\n- inputText: "{{ x }} ${PIN}"\n'
     result = await android.ok("run_flow", yaml=yaml, env={"PIN": "918273"})
-    assert android.device.app.fields["search"] == "918273 {{ x }}"
+    assert android.device.app.fields["search"] == "{{ x }} 918273"
     assert "918273" not in Path(result["trace"]).read_text("utf-8")
+    assert "{{ x }} {{ PIN }}" in Path(result["trace"]).read_text("utf-8")
 
 
 async def test_a_suite_writes_junit_and_an_optional_step_is_no_failure(android, tmp_path):
