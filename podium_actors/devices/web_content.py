@@ -69,6 +69,8 @@ class WebContent:
                 self._stuck = Deadline.after(_STUCK_S)
             if not last and (error.code is Code.LINK_LOST or isinstance(error, DialogOpenError)):
                 raise _ChangedError from None
+            if alone and error.code is Code.LINK_LOST:  # so that a wait goes on waiting
+                raise PodiumError(Code.UNREADABLE, error.message, error.remediation) from None
             if alone or error.code in (Code.INVALID_ARGUMENT, Code.CANCELLED):
                 raise
             found = {view.index: _blind(error) for view in views}
