@@ -3,6 +3,7 @@
 import msgspec
 
 from podium_actors.automation.waiting import NotYetError, watch
+from podium_actors.automation.witness import witness_of
 from podium_actors.devices.device import Device, Observer
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.runtime.deadline import now
@@ -59,6 +60,8 @@ def take_aim(device: Device, selector: Selector, screen: Screen) -> Aim:
             f"{selector} does not come to rest, so no touch was sent.",
             "Wait for the animation to end, or tap by x and y.",
         )
+    if witness := witness_of(device):
+        witness.aimed(screen, element, point)
     return Aim(screen, element, point, found)
 
 

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from podium_actors.automation.condition_forms import Conditions, Permission
 from podium_actors.automation.conditions import Applied, apply, changes_of, dial_of, reading
 from podium_actors.automation.confinement import confine_path
+from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.capabilities import Backends
 from podium_actors.devices.controls import About, LaunchOptions
 from podium_actors.devices.device import Observer, Operator
@@ -28,6 +29,13 @@ async def launch(
     operator: Operator, bundle_id: str, host: Host, options: LaunchOptions | None = None
 ) -> str:
     """Without options a running app only comes to the front; with them, even none, it restarts."""
+    with doing(operator, Deed("launch" if options is None else "restart", subject=bundle_id)):
+        return await _launch(operator, bundle_id, host, options)
+
+
+async def _launch(
+    operator: Operator, bundle_id: str, host: Host, options: LaunchOptions | None
+) -> str:
     if options is None:
         return (await operator.write(operator.driver.apps, lambda b: b.launch(bundle_id))).value
     controls = operator.driver.controls
@@ -45,7 +53,8 @@ async def launch(
 async def clear_state(operator: Operator, bundle_id: str, host: Host) -> None:
     """The app stays installed, and keeps a locale that was set for it."""
     controls, about = operator.driver.controls, About(bundle_id)
-    await operator.write(controls.resetting, lambda b: b.clear_data(bundle_id))
+    with doing(operator, Deed("clearState", subject=bundle_id)):
+        await operator.write(controls.resetting, lambda b: b.clear_data(bundle_id))
     if change := (await changes_of(operator, host)).latest(("locale", about)):
         await operator.write(
             Backends(controls.dials["locale"]), lambda dial: dial.set(change.value, about)

@@ -9,6 +9,7 @@ from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.reports import Report
 from podium_actors.automation.steps import Url
 from podium_actors.automation.trail import trail_of
+from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.device import Operator
 
 BundleId = Annotated[str, Field(min_length=1, max_length=255)]
@@ -24,10 +25,12 @@ class LaunchStep(OwnStep):
     restart: bool = False
 
     async def perform(self, operator: Operator, _: Surroundings) -> Handled:
-        if self.restart:
-            await operator.write(operator.driver.apps, lambda b: b.terminate(self.bundle_id))
-        launch = operator.write(operator.driver.apps, lambda b: b.launch(self.bundle_id))
-        served = await trail_of(operator).launching(self.bundle_id, launch)
+        apps = operator.driver.apps
+        with doing(operator, Deed("restart" if self.restart else "launch", subject=self.bundle_id)):
+            if self.restart:
+                await operator.write(apps, lambda b: b.terminate(self.bundle_id))
+            launch = operator.write(apps, lambda b: b.launch(self.bundle_id))
+            served = await trail_of(operator).launching(self.bundle_id, launch)
         return Handled(backend=served.backend)
 
 
@@ -36,7 +39,10 @@ class StopStep(OwnStep):
     bundle_id: BundleId
 
     async def perform(self, operator: Operator, _: Surroundings) -> Handled:
-        served = await operator.write(operator.driver.apps, lambda b: b.terminate(self.bundle_id))
+        with doing(operator, Deed("terminate", subject=self.bundle_id)):
+            served = await operator.write(
+                operator.driver.apps, lambda b: b.terminate(self.bundle_id)
+            )
         return Handled(backend=served.backend)
 
 
@@ -46,5 +52,6 @@ class OpenUrlStep(OwnStep):
 
     async def perform(self, operator: Operator, _: Surroundings) -> Handled:
         opening = operator.write(operator.driver.apps, lambda b: b.open_url(self.url))
-        served = await trail_of(operator).following({"open": self.url}, opening)
+        with doing(operator, Deed("openUrl", subject=self.url)):
+            served = await trail_of(operator).following({"open": self.url}, opening)
         return Handled(backend=served.backend)

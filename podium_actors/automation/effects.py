@@ -9,6 +9,7 @@ from podium_actors.automation.reports import Acted, Change
 from podium_actors.automation.snapshots import screen_name, snapshot_of
 from podium_actors.automation.steps import Watched
 from podium_actors.automation.waiting import NotYetError, watch
+from podium_actors.automation.witness import saw
 from podium_actors.devices.crashes import find_crashes
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.devices.directory import Directory
@@ -62,6 +63,7 @@ async def observed(
     try:
         if wish.expect:
             after = await await_visible(operator, Selector.of(wish.expect), wish.patience_s)
+            saw(operator, Selector.of(wish.expect))
         else:
             after = await await_change(operator, before) or before
         after = await _at_rest(operator, before, after) if wish.snapshot else after

@@ -5,6 +5,7 @@ from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Pressed, Spot, Swiped, SwipePoints, Touched
 from podium_actors.automation.scrolling import SEARCH_MS, SWIPE_MS, drag, reach, scrolled_view
 from podium_actors.automation.steps import Drag, Press, Touch
+from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.capabilities import Touching
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
@@ -38,7 +39,8 @@ async def touch(operator: Operator, step: Touch) -> Touched:
         else:
             await backend.tap(point)
 
-    served = await operator.write(operator.driver.touch, send)
+    with doing(operator, Deed("tap", step, (point,))):
+        served = await operator.write(operator.driver.touch, send)
     return Touched(
         backend=served.backend, selector=selector, tapped_at=Spot.of(point), before=before
     )
@@ -46,7 +48,8 @@ async def touch(operator: Operator, step: Touch) -> Touched:
 
 async def tap_at(operator: Operator, point: Point) -> str:
     """Returns the backend's name."""
-    return (await operator.write(operator.driver.touch, lambda b: b.tap(point))).backend
+    with doing(operator, Deed("tap", points=(point,))):
+        return (await operator.write(operator.driver.touch, lambda b: b.tap(point))).backend
 
 
 async def swipe(operator: Operator, step: Drag) -> Swiped:
@@ -56,7 +59,8 @@ async def swipe(operator: Operator, step: Drag) -> Swiped:
     start = await on_screen(operator, *_position(x1, y1, bounds))
     end = await on_screen(operator, *_position(x2, y2, bounds))
     if step.until:
-        return await _swipe_until(operator, step, Selector.of(step.until), (start, end))
+        with doing(operator, Deed("swipeUntilVisible", subject=step.until, done=False)):
+            return await _swipe_until(operator, step, Selector.of(step.until), (start, end))
     backend = await drag(operator, (start, end), step.duration_ms or SWIPE_MS)
     return Swiped(backend=backend, points=SwipePoints.of(start, end))
 
@@ -92,10 +96,11 @@ async def _swipe_until(operator: Operator, step: Drag, sought: Selector, stroke:
 
 async def press(operator: Operator, step: Press) -> Pressed:
     key = step.key
-    if key == "hide":
-        served = await operator.write(operator.driver.keyboard, lambda b: b.hide_keyboard())
-    else:
-        served = await operator.write(operator.driver.keys, lambda b: b.press(key))
+    with doing(operator, Deed("key", subject=key)):
+        if key == "hide":
+            served = await operator.write(operator.driver.keyboard, lambda b: b.hide_keyboard())
+        else:
+            served = await operator.write(operator.driver.keys, lambda b: b.press(key))
     return Pressed(backend=served.backend, key=key)
 
 

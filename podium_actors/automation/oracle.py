@@ -7,6 +7,7 @@ from podium_actors.automation.reports import Seen
 from podium_actors.automation.snapshots import named_screen
 from podium_actors.automation.steps import Absence, Look, Pattern
 from podium_actors.automation.waiting import NotYetError, watch
+from podium_actors.automation.witness import saw
 from podium_actors.devices.device import Observer
 from podium_actors.errors import Code
 from podium_actors.ui.reach import Obstacle, describe_dialog, visible_parts
@@ -56,6 +57,7 @@ async def look(observer: Observer, step: Look) -> Seen:
         await watch(observer, seconds, lambda s: judge(s, sought), lambda o: o.screen(sought.css))
         return Seen(via=_DOM, text=step.text, id=step.id)
     screen = await (await_absent if gone else await_visible)(observer, selector, seconds)
+    saw(observer, selector, gone=gone)
     return Seen(via=via(screen, selector), text=step.text, id=step.id)
 
 

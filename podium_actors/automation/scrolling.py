@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 from podium_actors.automation.aiming import Aim, UnsettledError, aim, locate, take_aim
 from podium_actors.automation.waiting import NotYetError, watch
+from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import now
@@ -20,7 +21,8 @@ SEARCH_MS = 600  # slow enough not to fling past what is sought
 
 async def drag(operator: Operator, stroke: Stroke, ms: int = SWIPE_MS) -> str:
     """Returns the backend's name."""
-    served = await operator.write(operator.driver.touch, lambda b: b.swipe(*stroke, ms))
+    with doing(operator, Deed("swipe", points=stroke)):
+        served = await operator.write(operator.driver.touch, lambda b: b.swipe(*stroke, ms))
     operator.device.stillness.note_write(now(), FLING_S)
     return served.backend
 
@@ -59,10 +61,11 @@ async def reach(operator: Operator, selector: Selector, patience_s: float, *, sc
             return stroke
 
     swipes = 0
-    while not isinstance(outcome := await watch(operator, patience_s, judge), Aim):
-        await drag(operator, outcome, SEARCH_MS)
-        swipes += 1
-        await operator.deadline.nap(FRAME_GAP_S)
+    with doing(operator, Deed("scrollUntilVisible", done=False)):
+        while not isinstance(outcome := await watch(operator, patience_s, judge), Aim):
+            await drag(operator, outcome, SEARCH_MS)
+            swipes += 1
+            await operator.deadline.nap(FRAME_GAP_S)
     return outcome
 
 

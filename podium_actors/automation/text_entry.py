@@ -8,6 +8,7 @@ from podium_actors.automation.reports import Typed
 from podium_actors.automation.scrolling import reach
 from podium_actors.automation.steps import Entry
 from podium_actors.automation.waiting import NotYetError, watch
+from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError, outcome_unknown
 from podium_actors.runtime.deadline import Deadline
@@ -32,6 +33,11 @@ async def enter_text(operator: Operator, step: Entry, selector: Selector | None 
     aimed = await reach(operator, sought, step.patience_s, scroll=step.scroll) if sought else None
     if aimed and not selector:
         _refuse_a_button(aimed)
+    with doing(operator, Deed("type" if aimed else "inputText", step, done=False)) as deed:
+        return await _type(operator, step, aimed, deed)
+
+
+async def _type(operator: Operator, step: Entry, aimed: Aim | None, deed: Deed) -> Typed:
     before, field = await _focus(operator, step, aimed)
     if step.clear and field is None:
         raise PodiumError(
@@ -40,6 +46,8 @@ async def enter_text(operator: Operator, step: Entry, selector: Selector | None 
     # The caller's time was for finding the field. Typing that is cut short is worse than late.
     operator = operator.until(max(operator.deadline, Deadline.after(step.typing_s)))
     typing, filled = operator.driver.typing, None
+    deed.element, deed.done = field, True
+    deed.secret = field.secure if field else any(e.secure for e in before.elements)
     try:
         served = await operator.write(
             typing, lambda b: b.type_text(step.text, field if step.clear else None)
@@ -54,6 +62,7 @@ async def enter_text(operator: Operator, step: Entry, selector: Selector | None 
         await _submit(operator)
     shown = filled or field
     secret = shown.secure if shown else any(e.secure for e in before.elements)
+    deed.secret |= secret
     as_typed = filled is None or secret or filled.value in (step.text, without_emoji(step.text))
     return Typed(
         backend=served.backend,

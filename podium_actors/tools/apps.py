@@ -11,6 +11,7 @@ from podium_actors.automation.conditions import foreground
 from podium_actors.automation.reports import Acted
 from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile, Url, Watched
 from podium_actors.automation.trail import trail_of
+from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.capabilities import AppManaging
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
@@ -110,7 +111,12 @@ async def app_launch(args: Launch, ctx: Context) -> Launched:
 @tools.tool(Effect.ACTS)
 async def app_terminate(args: OnApp, ctx: Context) -> AppDone:
     """Stops an app."""
-    stdout = await _manage(args.udid, ctx, lambda b: b.terminate(args.bundle_id))
+    async with ctx.operate(args.udid) as operator:
+        with doing(operator, Deed("terminate", subject=args.bundle_id)):
+            served = await operator.write(
+                operator.driver.apps, lambda b: b.terminate(args.bundle_id)
+            )
+    stdout = served.value[:_MAX_OUTPUT]
     return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=stdout)
 
 
@@ -196,7 +202,8 @@ async def open_url(args: OpenUrl, ctx: Context) -> Opened:
 
     async def act(operator: Operator) -> Opened:
         opening = operator.write(operator.driver.apps, lambda b: b.open_url(args.url))
-        served = await trail_of(operator).following({"open": args.url}, opening)
+        with doing(operator, Deed("openUrl", subject=args.url)):
+            served = await trail_of(operator).following({"open": args.url}, opening)
         return Opened(udid=args.udid, url=args.url, stdout=served.value[:_MAX_OUTPUT])
 
     return await ctx.act(args.udid, args, act)

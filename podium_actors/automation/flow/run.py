@@ -1,8 +1,10 @@
 """Running a flow within one turn. Each of its steps goes through `batch.perform`."""
 
 import asyncio
+from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 from podium_actors.automation.batch import FATAL, OwnStep, Pace, perform
 from podium_actors.automation.effects import Surroundings
@@ -18,6 +20,7 @@ from podium_actors.automation.flow.model import (
 )
 from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.steps import READ_GRACE_S, Step
+from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import Deadline, now
@@ -40,6 +43,17 @@ async def run(
 ) -> FlowResult:
     """A failed step is a result. Raises only before the first step, if Maestro is missing."""
     setting = setting or Setting()
+    variables = ChainMap(cast("dict[str, str]", setting.placeholders), dict(setting.env))
+    deed = Deed("flow", subject=flow.name, path=flow.path, variables=variables)
+    with doing(operator, deed):
+        result = await _run(operator, flow, around, pace, setting)
+        deed.passed, deed.opaque = result.passed, not result.native
+    return result
+
+
+async def _run(
+    operator: Operator, flow: Flow, around: Surroundings, pace: Pace, setting: Setting
+) -> FlowResult:
     if delegated(flow, around):
         whole = operator.until(setting.deadline) if setting.deadline else operator
         return await run_in_maestro(whole, flow, around, setting.env, setting.watcher)

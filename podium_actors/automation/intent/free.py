@@ -29,6 +29,7 @@ from podium_actors.automation.oracle import await_absent, await_visible, look, v
 from podium_actors.automation.scrolling import reach
 from podium_actors.automation.steps import Entry, Press, SwipeStep
 from podium_actors.automation.waiting import NotYetError
+from podium_actors.automation.witness import saw
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.reach import Obstacle, visible_parts
@@ -59,6 +60,7 @@ async def _sight(operator: Operator, step: Sighting, notes: Notes) -> None:
     selector = Selector.of(step.target)
     wait = await_absent if isinstance(step, AssertNotVisibleIntent) else await_visible
     screen = await wait(operator, selector, step.timeout_ms / 1000)
+    saw(operator, selector, gone=wait is await_absent)
     notes.update(confidence=1.0, backend=screen.backend, verified=True, via=via(screen))
     found = selector.find(screen)
     shown = (e for e in found.elements if not isinstance(visible_parts(screen, e), Obstacle))

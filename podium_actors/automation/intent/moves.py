@@ -9,6 +9,7 @@ from podium_actors.automation.effects import await_change
 from podium_actors.automation.intent.secrets import Secrets
 from podium_actors.automation.steps import Entry, Press, Touch
 from podium_actors.automation.text_entry import HIDDEN, enter_text
+from podium_actors.automation.witness import witness_of
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.forms.generate import field_captioned
@@ -69,6 +70,8 @@ def by_name(screen: Screen, element: Element) -> Selector:
 async def type_into(
     operator: Operator, entry: Entry, field: Selector | None, secrets: Secrets, notes: Notes
 ) -> None:
+    if entry.text in secrets and (witness := witness_of(operator.device)):
+        witness.conceal(entry.text)
     try:
         typed = await enter_text(operator, entry, field)
     except PodiumError:

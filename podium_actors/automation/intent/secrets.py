@@ -19,6 +19,9 @@ class Secrets:
         self.in_plain_sight: set[str] = set()
         """Fields that the schema calls secure, and that the screen is not known to mask."""
 
+    def __contains__(self, value: str) -> bool:
+        return value in self._values
+
     def add(self, value: str) -> None:
         if value.strip():
             self._values.add(value)

@@ -18,6 +18,7 @@ from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.oracle import await_absent, await_visible, via
 from podium_actors.automation.reports import Report, Seen
 from podium_actors.automation.screenshots import photograph
+from podium_actors.automation.witness import saw
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.images import Picture, decode
@@ -47,12 +48,14 @@ class AssertVisible(Query, Command):
 
     async def run(self, operator: Operator, stage: Stage) -> Report:
         screen = await await_visible(operator, self.selector, stage.patience_s(self.waits_s))
+        saw(operator, self.selector)
         return Seen(via=via(screen))
 
 
 class AssertNotVisible(AssertVisible):
     async def run(self, operator: Operator, stage: Stage) -> Report:
         screen = await seen_at_rest(operator, stage, await_absent, self, self.waits_s)
+        saw(operator, self.selector, gone=True)
         return Seen(via=via(screen))
 
 
@@ -77,9 +80,11 @@ class ExtendedWaitUntil(Command):
         until = Deadline.after(self.waits_s)
         if self.visible:
             await await_visible(operator, self.visible.selector, until.remaining)
+            saw(operator, self.visible.selector)
         if self.not_visible:
             await come_to_rest(operator, stage)
             await await_absent(operator, self.not_visible.selector, until.remaining)
+            saw(operator, self.not_visible.selector, gone=True)
 
 
 class AssertTrue(Command):

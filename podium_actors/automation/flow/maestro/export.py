@@ -22,7 +22,7 @@ _AGAINST = {"up": "DOWN", "down": "UP", "left": "RIGHT", "right": "LEFT"}
 _LIKE_AN_ID = re.compile(r"[a-z][\w.:/-]*")
 
 
-class _Doubt(str):
+class Doubt(str):
     """Why the commands that follow may not do the same everywhere."""
 
     __slots__ = ()
@@ -54,26 +54,40 @@ class Exported:
 
 def export(app_id: str, steps: Sequence[ours.Step | OwnStep]) -> Exported:
     # Left to itself, launchApp would restart the app and grant it every permission.
-    parts = [_dump({"appId": app_id}), "---\n"]
+    parts = [header(app_id)]
     if not (steps and isinstance(steps[0], LaunchStep | StopStep)):
         parts.append(_dump([{"launchApp": {"stopApp": False, "permissions": {}}}]))
     warnings, lossy = [], set()
     for i, step in enumerate(steps):
-        pieces: list[Command] = []
-        try:
-            pieces.extend(_commands(step, i))
-        except _NoEquivalentError as error:
-            # A flow that went on without this step would do something else, and might pass.
-            stop = {"assertTrue": {"condition": "false", "label": f"Write step {i} by hand"}}
-            pieces += [_Doubt(f"Maestro has no {error}, so the flow stops here"), stop]
-        for piece in pieces:
-            if isinstance(piece, _Doubt):
+        for piece in commands_for(step, i):
+            if isinstance(piece, Doubt):
                 warnings.append(f"Step {i} ({step.action}): {piece}.")
                 lossy.add(i)
-            parts.append(
-                f"# TODO[unstable] {piece}\n" if isinstance(piece, _Doubt) else _dump([piece])
-            )
+            parts.append(written(piece))
     return Exported("".join(parts), warnings, len(lossy))
+
+
+def commands_for(step: ours.Step | OwnStep, i: int) -> list[Command]:
+    pieces: list[Command] = []
+    try:
+        pieces.extend(_commands(step, i))
+    except _NoEquivalentError as error:
+        pieces += stop_at(i, f"Maestro has no {error}")
+    return pieces
+
+
+def stop_at(i: int, why: str) -> list[Command]:
+    """A flow that went on without a step would do something else, and might pass."""
+    stop = {"assertTrue": {"condition": "false", "label": f"Write step {i} by hand"}}
+    return [Doubt(f"{why}, so the flow stops here"), stop]
+
+
+def header(app_id: str) -> str:
+    return _dump({"appId": app_id}) + "---\n"
+
+
+def written(piece: Command) -> str:
+    return f"# TODO[unstable] {piece}\n" if isinstance(piece, Doubt) else _dump([piece])
 
 
 def _dump(value: object) -> str:
@@ -119,9 +133,9 @@ def _own(step: OwnStep) -> Command:
 def _touch(step: ours.Touch) -> Iterator[Command]:
     name = "longPressOn" if step.long else "doubleTapOn" if step.double else "tapOn"
     if step.long and step.long_duration_ms not in (None, 3000):
-        yield _Doubt("Maestro always holds for 3 s")
+        yield Doubt("Maestro always holds for 3 s")
     if step.x is not None and step.y is not None:
-        yield _Doubt("a point holds only on a screen of the same size")
+        yield Doubt("a point holds only on a screen of the same size")
         yield {name: {"point": f"{round(step.x)},{round(step.y)}"}}
     else:
         yield from _reaching(step, step.selector, name)
@@ -146,7 +160,7 @@ def _entry(step: ours.Entry) -> Iterator[Command]:
 
 def _press(step: ours.Press) -> Iterator[Command]:
     if step.key == "back":
-        yield _Doubt("Maestro goes back only on Android")
+        yield Doubt("Maestro goes back only on Android")
     yield "hideKeyboard" if step.key == "hide" else {"pressKey": step.key.title()}
 
 
@@ -158,7 +172,7 @@ def _drag(step: ours.Drag) -> Iterator[Command]:
     # Maestro's own path for a direction is not ours.
     path = [str(place) for place in ACROSS_THE_CENTRE[step.direction]]
     if None not in step.path:
-        yield _Doubt("its points hold only on a screen of the same size")
+        yield Doubt("its points hold only on a screen of the same size")
         path = [str(round(p)) if isinstance(p, float | int) else str(p) for p in step.path]
     start, end = ",".join(path[:2]), ",".join(path[2:])
     yield {"swipe": {"start": start, "end": end, "duration": step.duration_ms or SWIPE_MS}}
@@ -182,14 +196,14 @@ def _pause(ms: int) -> Iterator[Command]:
 
 def _doubts_about(selector: Selector) -> Iterator[Command]:
     if selector.text and not selector.contains and not is_plain(selector.text):
-        yield _Doubt("its text may be a regular expression, which Maestro reads as Java's")
+        yield Doubt("its text may be a regular expression, which Maestro reads as Java's")
     if target := selector.target and parse_target(selector.target):
         if target.relation:
-            yield _Doubt(f"Maestro has only a looser form of @{target.relation}")
+            yield Doubt(f"Maestro has only a looser form of @{target.relation}")
         if not target.form and _LIKE_AN_ID.fullmatch(target.value):
-            yield _Doubt("its target was taken for a text, but may be an id")
+            yield Doubt("its target was taken for a text, but may be an id")
     if selector.index:
-        yield _Doubt("Maestro counts matches from the top of the screen, not of the tree")
+        yield Doubt("Maestro counts matches from the top of the screen, not of the tree")
 
 
 def _selector(selector: Selector) -> str | Mapping[str, object]:
