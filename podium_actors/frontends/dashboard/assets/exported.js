@@ -1,0 +1,1 @@
+fill(document.querySelector("main"), traceViewer(JSON.parse(document.getElementById("trace").textContent)));
