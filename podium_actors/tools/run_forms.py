@@ -69,6 +69,10 @@ class RunMatrix(Run):
             raise ValueError("axes cannot hold null")
         return self
 
+    @property
+    def device_ids(self) -> list[str]:
+        return self.udids
+
 
 class Table(Done):
     passed: int
@@ -97,6 +101,10 @@ class RunScenario(Run):
         if not self.steps:
             raise ValueError("steps cannot be empty")
         return self
+
+    @property
+    def device_ids(self) -> list[str]:
+        return list(self.devices.values())
 
 
 class Played(Done):

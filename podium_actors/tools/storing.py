@@ -137,7 +137,8 @@ _ON_FILES: dict[str, Callable[[str, FlowStore, Compiler], Stored]] = {
 
 
 def _udid(args: FlowStore, project: Project, ctx: Context) -> str:
-    if udid := args.udid or project.config.udid or ctx.host.settings.default_udid:
+    own, usual = project.config.udid, ctx.host.settings.default_udid
+    if udid := args.udid or ((own or usual) if args.project else (usual or own)):
         return udid
     raise invalid(f"{args.action} needs a device.", "Pass udid, or set the project's device.")
 
