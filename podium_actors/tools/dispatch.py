@@ -13,6 +13,7 @@ from podium_actors.devices.sources import Progress
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.images import Picture
 from podium_actors.runtime.deadline import Deadline
+from podium_actors.runtime.working_folder import from_here
 from podium_actors.tools.background import summary
 from podium_actors.tools.calls import CallInfo, Run
 from podium_actors.tools.catalogue import TOOLS
@@ -112,7 +113,7 @@ async def _supervised(
     deadline = Deadline.after(arguments.time_limit_s(default_s))
     context = Context(services, str(info), deadline, progress)
     backstop = deadline.plus(arguments.overtime_s(default_s) + _BACKSTOP_S)
-    return await services.calls.ask(Run(info, partial(handle, context)), backstop)
+    return await services.calls.ask(Run(info, from_here(partial(handle, context))), backstop)
 
 
 async def _handle(tool: Tool, arguments: Arguments, context: Context) -> Result:
