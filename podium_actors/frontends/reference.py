@@ -1,4 +1,4 @@
-"""Writes the reference, and the listed schemas, from the tools' declarations (`make docs`)."""
+"""Writes what `make docs` derives: the tools' reference and schemas, and the plugin's skills."""
 
 import json
 import sys
@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from podium_actors.frontends.playbooks import SKILLS, playbooks
 from podium_actors.runtime.files import write_atomically
 from podium_actors.settings import Settings
 from podium_actors.tools.catalogue import SCHEMAS, TOOLS, render_schemas
@@ -77,4 +78,6 @@ def _keys(result: type[BaseModel]) -> str:
 
 if __name__ == "__main__":
     write_atomically(Path(sys.argv[1]), render().encode())
+    for skill in SKILLS:
+        write_atomically(Path("skills", skill, "SKILL.md"), playbooks()[skill].skill().encode())
     write_atomically(SCHEMAS, render_schemas().encode())

@@ -1,0 +1,61 @@
+"""Where each client keeps its servers, and its instructions for agents."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+Environ = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Client:
+    own_file: Callable[[Environ], Path]
+    project_file: str | None
+    instructions_file: str | None
+    key: str = "mcpServers"
+    names_the_transport: bool = False
+
+
+def _folder(environ: Environ, variable: str, *within_home: str) -> Path:
+    return Path(environ.get(variable) or Path.home().joinpath(*within_home))
+
+
+def _application_data(environ: Environ) -> Path:
+    usual = {
+        "win32": _folder(environ, "APPDATA", "AppData", "Roaming"),
+        "darwin": Path.home() / "Library" / "Application Support",
+    }
+    return usual.get(sys.platform) or _folder(environ, "XDG_CONFIG_HOME", ".config")
+
+
+CLIENTS = {
+    "claude-code": Client(
+        lambda environ: _folder(environ, "CLAUDE_CONFIG_DIR") / ".claude.json",
+        ".mcp.json",
+        "CLAUDE.md",
+        names_the_transport=True,
+    ),
+    "claude-desktop": Client(
+        lambda environ: _application_data(environ) / "Claude/claude_desktop_config.json", None, None
+    ),
+    "cursor": Client(lambda _: Path.home() / ".cursor/mcp.json", ".cursor/mcp.json", "AGENTS.md"),
+    "vscode": Client(
+        lambda environ: _application_data(environ) / "Code/User/mcp.json",
+        ".vscode/mcp.json",
+        ".github/copilot-instructions.md",
+        key="servers",
+        names_the_transport=True,
+    ),
+    "codex": Client(
+        lambda environ: _folder(environ, "CODEX_HOME", ".codex") / "config.toml",
+        ".codex/config.toml",
+        "AGENTS.md",
+        key="mcp_servers",
+    ),
+    "gemini": Client(
+        lambda environ: _folder(environ, "GEMINI_CLI_HOME") / ".gemini/settings.json",
+        ".gemini/settings.json",
+        "GEMINI.md",
+    ),
+}
