@@ -43,18 +43,19 @@ class DirectCalls:
         self._running: dict[asyncio.Task[None], RequestId] = {}
 
     def takes(self, line: bytes) -> bool:
-        if not self.greeted:
-            return False
+        return self.greeted and self.start(line) is not None
+
+    def start(self, line: bytes) -> asyncio.Task[None] | None:
         try:
             request = _decode(line)
         except (msgspec.DecodeError, RecursionError, UnicodeError):
-            return False
+            return None
         if _MODERN_META in request.params.meta:
-            return False
+            return None
         task = asyncio.create_task(self._answer(request))
         self._running[task] = request.id
         task.add_done_callback(self._running.pop)
-        return True
+        return task
 
     def cancel(self, request_id: object) -> None:
         """As the protocol says, a cancelled call gets no answer."""

@@ -118,7 +118,7 @@ def _id_in(line: bytes) -> int | str | None:
     return None
 
 
-def _on_signals(action: Callable[[], None]) -> None:
+def on_signals(action: Callable[[], None]) -> None:
     for number in _SIGNALS:
         try:
             asyncio.get_running_loop().add_signal_handler(number, action)
@@ -134,7 +134,7 @@ async def serve(settings: Settings) -> None:
         direct = DirectCalls(services, writer.write)
         outgoing = Outgoing(writer, direct)
         reader = LineReader(wire_in, outgoing.reject_long_line)
-        _on_signals(reader.end)
+        on_signals(reader.end)
         server = build_server(services)
         try:
             await server.run(
