@@ -66,7 +66,7 @@ def mistakes_in(text):
 
 
 def test_each_kind_of_mistake_is_seen():
-    text = '`tap_it {}` `tap_on {"txt": 1}` `app_erase` `madeUpArgument` PODIUM_NOPE `podium-actors nope`'
+    text = '`tap_it {}` `tap_on {"txt": 1}` `app_erase` `madeUp` PODIUM_NO `podium-actors no`'
     assert len(list(mistakes_in(text))) == 6
 
 
