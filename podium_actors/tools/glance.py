@@ -65,6 +65,7 @@ class Glimpse(Result):
     picture_id: int | None
     lacking: str | None  # why there is no picture, or no element
     writes: int  # it grows while an agent drives the device
+    actor: dict[str, object]  # who has the turn, and how many wait
 
 
 @tools.tool(Effect.READS)
@@ -93,6 +94,7 @@ async def glance(args: Glance, ctx: Context) -> Glimpse:
         picture_id=picture_id,
         lacking=next((e.message for e in (screen, photo) if isinstance(e, PodiumError)), None),
         writes=device.stillness.writes,
+        actor=device.handle.details(),
     )
 
 
