@@ -14,6 +14,7 @@ from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from podium_actors.frontends.prompts import get_prompt, list_prompts
 from podium_actors.tools.catalogue import instructions
 from podium_actors.tools.context import Services
 from podium_actors.tools.dispatch import Answer, Call, dispatch
@@ -50,6 +51,8 @@ def build_server(services: Services) -> Server[Any]:
         instructions=instructions(services.tools),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
     )
     # In place of the SDK's default, which opens an OpenTelemetry span for every message.
     server.middleware[:] = [shortcut]
