@@ -43,7 +43,8 @@ CONDITIONS = {
     "airplane": _ANDROID,
     "wifi": _ANDROID,
     "mobileData": _ANDROID,
-    "proxy": f"{_ANDROID}. A simulator follows the Mac's proxy, and an iPhone its Wi-Fi settings",
+    "proxy": f"{_ANDROID} or a browser. A simulator follows the Mac's proxy, and an iPhone its "
+    "Wi-Fi settings",
     "locked": f"{_ANDROID}, or an iOS device with WebDriverAgent",
 }
 
@@ -176,6 +177,12 @@ class Controls:
     """Whatever a driver leaves out is `UNSUPPORTED`, with what would work."""
 
     dials: Mapping[str, Dial] = field(default_factory=dict)  # by the keys of `CONDITIONS`
+    # What a user must know once it goes through a proxy whose authority is `{certificate}`.
+    proxy_advice: str = (
+        "For HTTPS the device must trust {certificate}. A simulator takes it from device_manage. "
+        "On an iPhone open http://mitm.it, install the profile, and switch it on in Settings > "
+        "General > About > Certificate Trust Settings."
+    )
     identity: Backends[Identifying] = field(default_factory=Backends)  # by default, its id
     describing: Backends[Describing] = field(default_factory=Backends)
     launching: Backends[Launching] = _none("app_launch without options")

@@ -107,6 +107,9 @@ def android_controls(
     }
     controls = Controls(
         dials=everywhere,
+        proxy_advice="For HTTPS the device must trust {certificate}: get it from http://mitm.it "
+        "on the device, and install it in Settings > Security > Install a certificate > CA. The "
+        'app\'s network security config needs <certificates src="user"/> in its debug-overrides.',
         describing=shell,
         launching=shell,
         foreground=shell,

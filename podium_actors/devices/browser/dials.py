@@ -37,6 +37,7 @@ def dials(tabs: Tabs) -> dict[str, Dial]:
         **{name: _Network(tabs, network, name) for name in network},
         "locale": _Locale(tabs),
         "permissions": _Permissions(tabs),
+        "proxy": _Proxy(tabs),
     }
 
 
@@ -121,5 +122,25 @@ class _Permissions(_BrowserDial):
             )
         for ours, theirs in _PERMISSIONS.items():
             if about.item in ("all", ours):
-                change = {"permission": {"name": theirs}, "setting": _SETTINGS[value]}
-                await self._tabs.command("Browser.setPermission", change)
+                await self._tabs.permit(theirs, _SETTINGS[value])
+
+
+class _Proxy(_BrowserDial):
+    """A running browser takes a proxy only for a new private context, which ends with our link."""
+
+    def __init__(self, tabs: Tabs) -> None:
+        super().__init__(tabs)
+        self._address = "none"
+
+    async def get(self, about: About) -> Reading:  # noqa: ARG002 - the protocol's
+        return Reading(self._address)
+
+    async def set(self, value: Value, about: About) -> None:  # noqa: ARG002 - the protocol's
+        await self._tabs.leave_context()
+        self._address = "none"
+        if value != "none":
+            await self._tabs.enter_context({"proxyServer": value, "proxyBypassList": "<-loopback>"})
+            self._address = value
+        # A proxy on this machine checks the real certificates, and shows its own.
+        local = value.startswith(("127.0.0.1:", "localhost:"))
+        await self._tabs.emulate("Security.setIgnoreCertificateErrors", {"ignore": local})

@@ -111,6 +111,8 @@ class BrowserSource:
             crashes=Backends(lacking="A crashed page shows as an error of inspect_screen."),
             controls=Controls(
                 dials=dials(tabs),
+                proxy_advice="While it is proxied the browser shows a private tab, blank at "
+                "first, which trusts the proxy: open the page there.",
                 identity=Backends(browser),
                 foreground=Backends(sites),
                 resetting=Backends(sites),

@@ -35,6 +35,9 @@ class Tabs:
         self._pages: dict[str, LinkedPage] = {}
         self._inspectors: dict[str, CdpInspector] = {}
         self._opening = asyncio.Lock()
+        self._context: dict[str, str] = {}  # names the private one, while there is one
+        self._set_aside: dict[str, Tab] = {}  # the usual context's tabs meanwhile
+        self._permissions: dict[str, str] = {}
         sides, _, ratio = size.partition("@")
         self._short, self._long = sorted(map(int, sides.split("x")))
         self._ratio = float(ratio or 1)
@@ -85,13 +88,43 @@ class Tabs:
         if not self._window.tabs:
             async with self._opening:
                 if not self._window.tabs:
-                    made = await self.command("Target.createTarget", {"url": "about:blank"})
+                    blank = {"url": "about:blank", **self._context}
+                    made = await self.command("Target.createTarget", blank)
                     self._window.tabs[made["targetId"]] = Tab(made["targetId"], "about:blank")
 
     async def command(self, method: str, params: Params = None) -> dict[str, Any]:
         """To the browser as a whole."""
         self.greeting  # noqa: B018 - an ask would start another browser
         return await self._browser.ask(Command(method, params), Deadline.after(_LIMIT_S))
+
+    async def permit(self, name: str, setting: str) -> None:
+        change = {"permission": {"name": name}, "setting": setting}
+        await self.command("Browser.setPermission", change)
+        if self._context:
+            await self.command("Browser.setPermission", {**change, **self._context})
+        self._permissions[name] = setting
+
+    async def enter_context(self, options: dict[str, str]) -> None:
+        """Until `leave_context`, only the tabs of a new private context count."""
+        self._context = await self.command(
+            "Target.createBrowserContext", {**options, "disposeOnDetach": True}
+        )
+        self._set_aside = dict(self._window.tabs)
+        self._window.tabs.clear()
+        for name, setting in list(self._permissions.items()):
+            await self.permit(name, setting)
+        await self.ready()
+
+    async def leave_context(self) -> None:
+        if not self._context:
+            return
+        await self.command("Target.disposeBrowserContext", self._context)
+        self._context = {}
+        targets = (await self.command("Target.getTargets"))["targetInfos"]
+        alive = {t["targetId"]: Tab(t["targetId"], t["url"], t["title"]) for t in targets}
+        self._window.tabs.clear()
+        self._window.tabs.update({name: alive[name] for name in self._set_aside if name in alive})
+        await self.ready()
 
     async def close_front(self) -> None:
         tab = self.front.id
@@ -127,8 +160,7 @@ class Tabs:
             raise
 
     async def set_location(self, latitude: float, longitude: float) -> str:
-        grant = {"permission": {"name": "geolocation"}, "setting": "granted"}
-        await self.command("Browser.setPermission", grant)
+        await self.permit("geolocation", "granted")
         place = {"latitude": latitude, "longitude": longitude, "accuracy": 1}
         await self.emulate("Emulation.setGeolocationOverride", place)
         return ""

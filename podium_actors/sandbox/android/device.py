@@ -83,6 +83,8 @@ class Device:
         self.sockets: dict[str, Service] = {}
         """What listens on the phone, by adb's name for it, such as `tcp:9008`."""
         self.reverses: dict[str, str] = {}
+        self.authorities: list[str] = []
+        """The certificates that its apps trust, as PEM."""
         self.automation_holder: int | None = None
         """The pid that has the only UiAutomation connection."""
         self._app_pids: dict[tuple[str, int], int] = {}
@@ -95,6 +97,16 @@ class Device:
     @property
     def automation_free(self) -> bool:
         return self.automation_holder is None and not self.faults.automation_taken
+
+    def proxy(self) -> str | None:
+        """As the host knows it. The phone's own loopback leads there only through a reverse."""
+        address = self.settings["global"].get("http_proxy", ":0")
+        if address in {"", ":0"}:
+            return self.conditions.proxy
+        host, _, port = address.rpartition(":")
+        if host not in {"127.0.0.1", "localhost"} or f"tcp:{port}" not in self.reverses:
+            raise ConnectionRefusedError(address)
+        return self.reverses[f"tcp:{port}"].replace("tcp", "127.0.0.1")
 
     def set_link(self, *, state: str | None = None, plugged: bool | None = None) -> None:
         link = (state or self.state, self.plugged if plugged is None else plugged)

@@ -6,6 +6,7 @@ from podium_actors.sandbox.android import captured
 from podium_actors.sandbox.android.adbd import serve_wire
 from podium_actors.sandbox.android.device import Device
 from podium_actors.sandbox.android.handset import SYSTEM_UI
+from podium_actors.sandbox.app.shop import Shop
 from podium_actors.sandbox.loop import HOST, Listener, LoopThread
 from podium_actors.sandbox.phone import Phone
 
@@ -37,6 +38,16 @@ class AndroidPhone(Phone[Device]):
         if not self.wire.port:
             self._loop.run(self.wire.open())
         return f"{HOST}:{self.wire.port}"
+
+    def install_shop(self, backend: str) -> Shop:
+        """An app that sends real requests to the URL `backend`, by way of the phone's proxy."""
+        shop = Shop(self._handset, backend, self.device.proxy, self.device.authorities)
+        self._loop.call(lambda: self._handset.apps.update({shop.id: shop}))
+        return shop
+
+    def trust(self, pem: str) -> None:
+        """As installing a certificate authority in Settings does."""
+        self.device.authorities.append(pem)
 
     def unplug(self) -> None:
         self._loop.call(partial(self.device.set_link, plugged=False))

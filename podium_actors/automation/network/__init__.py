@@ -1,0 +1,1 @@
+"""A device's HTTP traffic: heard, mocked and replayed."""

@@ -1,0 +1,95 @@
+"""Traffic that another program recorded, and hands over as HAR."""
+
+import asyncio
+from collections.abc import Hashable
+from pathlib import Path
+
+import msgspec
+
+from podium_actors.automation.confinement import confine_path
+from podium_actors.automation.network.feed import Feed, Heard, Server, TrafficWish
+from podium_actors.bridges import proxyman
+from podium_actors.devices.device import Operator
+from podium_actors.errors import invalid
+from podium_actors.formats.exchange import Exchange
+from podium_actors.runtime.deadline import Deadline
+from podium_actors.runtime.files import explained, user_path
+from podium_actors.runtime.har_files import load_har
+from podium_actors.runtime.threads import offload
+
+
+class _ArchiveFeed(Feed):
+    """Each archive is the whole of a session, so what was told before is left out."""
+
+    def __init__(self, server: Server, wish: TrafficWish, heard: Heard) -> None:
+        super().__init__(server, wish, heard)
+        self._told: set[Hashable] = set()
+        self._unanswered: list[Exchange] = []
+        self._reading = asyncio.Lock()
+
+    @property
+    def pending(self) -> list[Exchange]:
+        return self._unanswered
+
+    def _take(self, archive: list[Exchange]) -> None:
+        """One without an answer may have it in the next export."""
+        self._unanswered = []
+        for exchange in archive:
+            key = exchange.url, exchange.started_ms, exchange.method, hash(exchange.request_body)
+            if exchange.started_ms < int(self._began_ms) or key in self._told:
+                continue
+            if exchange.error == "no answer":
+                self._unanswered.append(exchange)
+            else:
+                self._told.add(key)
+                self._tell(msgspec.structs.replace(exchange, id=f"{self.kind}-{len(self._told)}"))
+
+
+class HarFeed(_ArchiveFeed):
+    _path: Path
+    _stamp: Hashable = None
+    _stale: str | None = None
+
+    async def start(self, operator: Operator) -> None:
+        if not self._wish.har_path:
+            raise invalid("Traffic har needs a file.", "Give the path that you will export it to.")
+        self._path = user_path(str(self._wish.har_path))
+        await confine_path(self._path, self._server.host.settings)
+        self.notes.append(
+            f"Export the HAR to {self._path} before you stop. It does not tell the traffic of "
+            f"{operator.device.id} apart from that of other devices."
+        )
+        self._stale = f"{self._path} does not exist yet."
+
+    @property
+    def gaps(self) -> list[str]:
+        return [*super().gaps, *filter(None, [self._stale])]
+
+    async def flush(self, deadline: Deadline) -> None:  # noqa: ARG002 - a file does not hang
+        def read() -> tuple[Hashable, list[Exchange] | None]:
+            with explained("read", self._path):
+                found = self._path.stat() if self._path.exists() else None
+            stamp = found and (found.st_mtime_ns, found.st_size)
+            return stamp, load_har(self._path) if stamp and stamp != self._stamp else None
+
+        async with self._reading:
+            self._stamp, archive = await offload(read, owner="traffic")
+            if archive is not None:
+                self._take(archive)
+                fresh = self._told or self._unanswered
+                self._stale = None if fresh else f"{self._path} has nothing since the start."
+
+
+class ProxymanFeed(_ArchiveFeed):
+    async def start(self, operator: Operator) -> None:
+        if any(name.startswith("-") for name in self._wish.domains):
+            raise invalid("A domain begins with a dash.", "Give names such as api.example.com.")
+        await self.flush(operator.deadline)  # so that a Proxyman which is not there shows now
+        self.notes.append(
+            f"Proxyman does not tell the traffic of {operator.device.id} apart from that of other "
+            "devices, or of this machine. It must be set up for the device and for HTTPS already."
+        )
+
+    async def flush(self, deadline: Deadline) -> None:
+        async with self._reading:
+            self._take(await proxyman.export(self._server.host, self._wish.domains, deadline))

@@ -1,0 +1,150 @@
+"""HTTP Archives as browsers and proxies save them, each with its liberties."""
+
+import base64
+import json
+import math
+import zlib
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import unquote_plus, urlencode, urlsplit
+
+from podium_actors.errors import invalid
+from podium_actors.formats.bodies import MAX_BODY, body_of
+from podium_actors.formats.exchange import Body, Exchange, Headers, header
+from podium_actors.formats.user_text import MistakeError, decode_text
+
+MAX_BYTES = 512 * 2**20
+_EXPORT_AGAIN = "Export it again as HAR, and wait until the export has ended."
+_GZIP = b"\x1f\x8b"
+_FIREFOX_LIMIT = 1_000_000  # it cuts a body at about this size, and says so only in `size`
+_BODILESS = (101, 204, 205, 304)
+
+
+def read_har(data: bytes, name: str) -> list[Exchange]:
+    """In order of time. An entry that is no HTTP request, such as a `data:` URL, is left out."""
+    try:
+        archive = json.loads(decode_text(data, name), strict=False)
+    except json.JSONDecodeError as error:
+        raise MistakeError(name, error.lineno, "this is not whole JSON.", _EXPORT_AGAIN) from None
+    except (RecursionError, ValueError):
+        raise invalid(
+            f"{name} is too deeply nested, or has a huge number.", _EXPORT_AGAIN
+        ) from None
+    entries = _object(_object(archive).get("log")).get("entries")
+    if not isinstance(entries, list):
+        raise invalid(f"{name} is not a HAR file: it has no log.entries.", _EXPORT_AGAIN)
+    exchanges = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            exchanges.append(_exchange(number, _object(entry)))
+        except (ValueError, OverflowError) as error:
+            raise invalid(f"{name}: entry {number} has {error}.", _EXPORT_AGAIN) from None
+    return sorted(filter(None, exchanges), key=lambda exchange: exchange.started_ms)
+
+
+def _exchange(number: int, entry: dict[str, Any]) -> Exchange | None:
+    request, response = _object(entry.get("request")), _object(entry.get("response"))
+    url, method = _text(request.get("url")), _text(request.get("method")).upper() or "GET"
+    if not url:
+        raise ValueError("no request.url")
+    if method == "CONNECT" or urlsplit(url).scheme not in ("http", "https"):
+        return None
+    status = int(_amount(response.get("status")) or 0) or None
+    headers, content = _headers(response.get("headers")), _object(response.get("content"))
+    received = _content(content, headers)
+    if received is None and (status in _BODILESS or method == "HEAD"):
+        received = Body("")
+    error = _text(response.get("_error")) or (None if status else "no answer")
+    return Exchange(
+        id=f"har-{number}",
+        url=url,
+        method=method,
+        started_ms=_moment(_text(entry.get("startedDateTime"))),
+        request_headers=_headers(request.get("headers")),
+        request_body=_posted(_object(request.get("postData"))),
+        status=status,
+        status_text=_text(response.get("statusText")),
+        http_version=_text(response.get("httpVersion")),
+        response_headers=headers,
+        response_body=received if status else None,
+        mime_type=_text(content.get("mimeType")).partition(";")[0].removeprefix("x-unknown"),
+        resource_type=_text(entry.get("_resourceType")).lower(),
+        wait_ms=_amount(_object(entry.get("timings")).get("wait")),
+        duration_ms=_amount(entry.get("time")),
+        error=error,
+        cancelled=error == "net::ERR_ABORTED",
+    )
+
+
+def _moment(text: str) -> float:
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError("no readable startedDateTime") from None
+    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
+
+
+def _posted(posted: dict[str, Any]) -> Body | None:
+    if posted.get("text"):
+        return _content(posted, ())
+    fields = [(unquote_plus(n), unquote_plus(v)) for n, v in _headers(posted.get("params"))]
+    return Body(urlencode(fields)) if fields else None
+
+
+def _content(content: dict[str, Any], headers: Headers) -> Body | None:
+    text, size = _text(content.get("text")), _amount(content.get("size"))
+    if not text:
+        # Firefox gives a size of 0 to some bodies that it left out.
+        declared = _amount(header(headers, "content-length"))
+        return Body("") if 0 in (size, declared) and not (size or declared) else None
+    data: bytes | None = text.encode()
+    if "base64" in (content.get("encoding"), content.get("_encoding")):
+        with suppress(ValueError):  # some mark plain text so
+            data = base64.b64decode("".join(text.split()), validate=True)
+            data = _unpacked(data, (header(headers, "content-encoding") or "").lower())
+    if data is None:
+        return None
+    short = len(text) >= _FIREFOX_LIMIT and len(data) < (size or 0)
+    return body_of(data, truncated=short or content.get("comment") == "truncated")
+
+
+def _unpacked(data: bytes, coding: str) -> bytes | None:
+    """The format wants it unpacked, but some proxies leave it as it travelled."""
+    if coding in ("gzip", "x-gzip", "deflate"):
+        for window in (47, -15) if coding == "deflate" else (47,):
+            with suppress(zlib.error):
+                unpacker = zlib.decompressobj(window)
+                plain = unpacker.decompress(data, MAX_BODY + 1)
+                if unpacker.eof or len(plain) > MAX_BODY:
+                    return plain
+        return None if data.startswith(_GZIP) else data
+    return None if coding in ("br", "zstd") and body_of(data).base64 else data
+
+
+def _headers(pairs: object) -> Headers:
+    listed = map(_object, pairs if isinstance(pairs, list) else ())
+    named = ((_text(pair.get("name")), _text(pair.get("value"))) for pair in listed)
+    return tuple(
+        (name, line)
+        for name, value in named
+        if name and not name.startswith(":")  # HTTP/2's own
+        for line in value.split("\n")
+    )
+
+
+def _object(value: object) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def _text(value: object) -> str:
+    """Without the half characters that JavaScript's strings allow."""
+    return value.encode(errors="replace").decode() if isinstance(value, str) else ""
+
+
+def _amount(value: object) -> float | None:
+    """The format's -1 is None."""
+    with suppress(ValueError):
+        if isinstance(value, int | float | str) and 0 <= float(value) < math.inf:
+            return float(value)
+    return None

@@ -1,0 +1,1 @@
+"""WireMock's mappings and fixtures: written from traffic, and answered from."""

@@ -1,0 +1,151 @@
+"""Mappings that have been read, and the choice of one for a request."""
+
+import base64
+import json
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import msgspec
+
+from podium_actors.errors import invalid
+from podium_actors.formats.exchange import Headers
+from podium_actors.formats.stubs.patterns import Request, Test, literal_path, tests_of
+from podium_actors.formats.user_text import MistakeError
+
+_STARTED = "Started"
+_REMEDY = "Correct it, or serve this folder with WireMock itself."
+_HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
+_FRAMING = ("content-length", "transfer-encoding", "connection")
+
+
+class Answer(msgspec.Struct, frozen=True):
+    status: int
+    headers: Headers = ()
+    body: bytes = b""
+
+    @property
+    def sendable_headers(self) -> Headers:
+        """Without those that whoever sends the body must work out."""
+        return tuple(pair for pair in self.headers if pair[0].lower() not in _FRAMING)
+
+
+def check_header(name: str, value: str) -> None:
+    if not _HEADER_NAME.fullmatch(name) or re.search(r"[\0-\x08\n-\x1f\x7f]", value):
+        raise ValueError(f"the header {name[:60]!r} has a character that HTTP does not allow")
+
+
+class Response(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
+    status: Annotated[int, msgspec.Meta(ge=200, le=599)] = 200
+    status_message: str = ""
+    headers: dict[str, str | list[str]] = {}
+    body: str = ""
+    json_body: Any = None
+    base64_body: str = ""
+    body_file_name: str = ""
+    proxy_base_url: str = ""
+    fixed_delay_milliseconds: Annotated[int, msgspec.Meta(ge=0, le=600_000)] = 0
+    fault: str = ""
+
+
+class _Ours(msgspec.Struct):
+    version: Annotated[int, msgspec.Meta(le=1)] = 1
+    host: str = ""
+    port: int = 0
+
+
+class _Metadata(msgspec.Struct):
+    podium: _Ours | None = None
+
+
+class _Mapping(msgspec.Struct, rename="camel"):
+    request: dict[str, Any]
+    response: Response
+    priority: int = 5
+    scenario_name: str = ""
+    required_scenario_state: str = ""
+    new_scenario_state: str = ""
+    metadata: _Metadata | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Stub:
+    name: str
+    mapping: _Mapping
+    tests: dict[str, Test]
+    answer: Answer  # without the body, if that is in a file
+    rank: tuple[int, int]
+
+    def objection(self, request: Request, *, proxied: bool) -> str | None:
+        """The first thing about it that the request does not fit."""
+        ours = self.mapping.metadata.podium if self.mapping.metadata else None
+        if (
+            proxied
+            and ours
+            and ours.host
+            and (ours.host, ours.port) != (request.host, request.port)
+        ):
+            return "host"
+        return next((name for name, test in self.tests.items() if not test(request)), None)
+
+
+class Book:
+    """As in WireMock, the lowest priority wins, and then the one added last."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._by_path: defaultdict[str | None, list[Stub]] = defaultdict(list)
+        self._states: dict[str, str] = {}
+
+    def add(self, name: str, text: str) -> None:
+        """A file holds one mapping, or a list of them under `mappings`."""
+        try:
+            data = json.loads(text)
+            listed = isinstance(data, dict) and "mappings" in data
+            for mapping in msgspec.convert(data["mappings"] if listed else [data], list[_Mapping]):
+                self.size += 1
+                tests, answer = tests_of(mapping.request), _answer(mapping.response)
+                stub = Stub(name, mapping, tests, answer, (mapping.priority, -self.size))
+                self._by_path[literal_path(mapping.request)].append(stub)
+        except json.JSONDecodeError as error:
+            raise MistakeError(name, error.lineno, f"{error.msg}.", _REMEDY) from None
+        except (msgspec.ValidationError, ValueError, RecursionError) as error:
+            raise invalid(f"{name}: {str(error)[:200]}.", _REMEDY) from None
+        except (TypeError, AttributeError):
+            raise invalid(f"{name}: a request pattern has the wrong type.", _REMEDY) from None
+
+    def choose(self, request: Request, *, proxied: bool) -> Stub | None:
+        """Moves the chosen one's scenario on. A proxied request still bears its real host."""
+        fitting = (
+            stub
+            for stub in (*self._by_path.get(request.path, ()), *self._by_path[None])
+            if self._is_due(stub.mapping) and not stub.objection(request, proxied=proxied)
+        )
+        chosen = min(fitting, key=lambda stub: stub.rank, default=None)
+        if chosen and chosen.mapping.new_scenario_state:
+            self._states[chosen.mapping.scenario_name] = chosen.mapping.new_scenario_state
+        return chosen
+
+    def near_miss(self, request: Request, *, proxied: bool) -> str | None:
+        for stub in self._by_path.get(request.path, ())[:1]:
+            return f"{stub.name} differs in {stub.objection(request, proxied=proxied) or 'state'}"
+        return None
+
+    def _is_due(self, mapping: _Mapping) -> bool:
+        state = self._states.get(mapping.scenario_name, _STARTED)
+        return mapping.required_scenario_state in ("", state)
+
+
+def _answer(response: Response) -> Answer:
+    headers = tuple(
+        (name, value)
+        for name, given in response.headers.items()
+        for value in ([given] if isinstance(given, str) else given)
+    )
+    for name, value in headers:
+        check_header(name, value)
+    if response.json_body is not None:
+        return Answer(response.status, headers, msgspec.json.encode(response.json_body))
+    body = base64.b64decode(response.base64_body) or response.body.encode()
+    return Answer(response.status, headers, body)
