@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Callable
 from typing import Any
 
+from pydantic.alias_generators import to_camel
+
 from podium_actors.errors import excerpt
 from podium_actors.formats.project_config import Config
 
@@ -11,7 +13,21 @@ Keys = dict[str, Any]
 
 EXPECT_MS = 3000
 _SWIPE_TO_SCROLL = {"down": "up", "up": "down", "left": "right", "right": "left"}
-_APP_ACTIONS = {"launch": "launch", "terminate": "terminate", "stop": "terminate"}
+_APP_ACTIONS: dict[str, Keys] = {
+    "launch": {"action": "launch"},
+    "restart": {"action": "launch", "restart": True},
+    "terminate": {"action": "terminate"},
+    "stop": {"action": "terminate"},
+    "install": {"action": "install"},
+}
+_CHANGES = {
+    "grant": "grant",
+    "allow": "grant",
+    "revoke": "revoke",
+    "deny": "revoke",
+    "reset": "reset",
+}
+_ANSWERS = {"accept": True, "allow": True, "dismiss": False, "deny": False}
 _RENAMED = {
     "into": "target",
     "max_swipes": "maxSwipes",
@@ -71,8 +87,35 @@ def _back(given: object, _: Config) -> Keys:
 
 def _app(given: object, _: Config) -> Keys:
     if not isinstance(given, str) or given not in _APP_ACTIONS:
-        raise ValueError("app takes launch or terminate")
-    return {"action": _APP_ACTIONS[given]}
+        raise ValueError("app takes launch, restart, terminate or install")
+    return dict(_APP_ACTIONS[given])
+
+
+def _settings(given: object, _: Config) -> Keys:
+    if not isinstance(given, dict):
+        raise ValueError('settings takes conditions, as in {"appearance": "dark"}')  # noqa: TRY004 - the caller's data
+    return {**{to_camel(str(name)): value for name, value in given.items()}, "action": "set"}
+
+
+def _permission(given: object, _: Config) -> Keys:
+    if isinstance(given, str) and given in _ANSWERS:
+        return {"action": "alert", "accept": _ANSWERS[given]}
+    if not isinstance(given, dict):
+        raise ValueError(  # noqa: TRY004 - as above
+            "permission takes grant, revoke or reset with a name, or accept or dismiss for a prompt"
+        )
+    changes = {name: _CHANGES.get(str(change), change) for name, change in given.items()}
+    return {"action": "set", "permissions": changes}
+
+
+def _paired(step: Keys) -> Keys:
+    """A setting with its `value`, or a permission's change with its `name`, as one object."""
+    if isinstance(name := step.get("settings"), str) and "value" in step:
+        return {k: v for k, v in step.items() if k != "value"} | {"settings": {name: step["value"]}}
+    for key in ("name", "service"):
+        if isinstance(change := step.get("permission"), str) and isinstance(step.get(key), str):
+            return {k: v for k, v in step.items() if k != key} | {"permission": {step[key]: change}}
+    return step
 
 
 _VERBS: dict[str, Callable[[Any, Config], Keys]] = {
@@ -85,6 +128,8 @@ _VERBS: dict[str, Callable[[Any, Config], Keys]] = {
     "wait": _wait,
     "expect": _expect,
     "app": _app,
+    "settings": _settings,
+    "permission": _permission,
     "open": lambda url, _: {"action": "openUrl", "url": url},
     "screenshot": lambda to, _: {"action": "screenshot", "saveTo": None if to is True else to},
     "read": lambda target, _: {"action": "read", "target": None if target is True else target},
@@ -96,12 +141,19 @@ def is_short(step: object) -> bool:
     return isinstance(step, dict) and step.get("action") is None and bool(step.keys() & _VERBS)
 
 
+def is_on_the_app(keys: Keys) -> bool:
+    """Whether a step in the long form takes the flow's app, unless it names one."""
+    per_app = keys.get("action") == "set" and "permissions" in keys
+    return per_app or keys.get("action") in ("launch", "terminate", "install")
+
+
 def in_long_form(step: object, config: Config) -> Keys:
     """Raises `ValueError`, whose text repeats no value of the step."""
     if not isinstance(step, dict):
         raise ValueError("a step is an object")  # noqa: TRY004 - it is the caller's data
     if step.get("action") is not None:
         return dict(step)
+    step = _paired(step)
     verbs = [key for key in step if key in _VERBS and (step[key] is not None or key == "back")]
     verbs = [verb for verb in verbs if verb not in _ALSO_OPTIONS] or verbs
     if len(verbs) > 1:

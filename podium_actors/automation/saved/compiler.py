@@ -16,10 +16,11 @@ from podium_actors.automation.flow.model import Block, Do, Flow, Late
 from podium_actors.automation.saved.folder import About, FlowFolder, SavedFlow
 from podium_actors.automation.saved.project import Project
 from podium_actors.automation.saved.templates import built, check, wrong_step
+from podium_actors.automation.setup_steps import InstallStep
 from podium_actors.errors import PodiumError, excerpt, invalid
 from podium_actors.formats.json_file import require_shallow, shaped
 from podium_actors.formats.project_config import Text
-from podium_actors.formats.short_steps import in_long_form
+from podium_actors.formats.short_steps import in_long_form, is_on_the_app
 from podium_actors.formats.variables import Mask, fill, map_texts, names_in, placeholder
 from podium_actors.models import Input
 from podium_actors.settings import Settings
@@ -27,7 +28,6 @@ from podium_actors.settings import Settings
 MAX_DEPTH = 10
 MAX_STEPS = 2000  # of one flow, with all that it includes
 _WORTH_MASKING = 4  # of a value that no placeholder takes; "1" or "en" is no secret
-_ON_THE_APP = ("launch", "terminate")
 _IN_A_TITLE = ("target", "id", "text", "until", "key", "direction", "as")
 
 
@@ -110,7 +110,17 @@ class Compiler:
         return Program(Flow.of_steps(name, nodes), self.given, self.values)
 
     def of_name(self, name: str) -> Program:
-        saved = self.folder.read(self.folder.locate(name))
+        return self._of_saved(self.folder.read(self.folder.locate(name)))
+
+    def of_file(self, path: Path) -> Program:
+        """A file of steps anywhere. What it includes lies beside it."""
+        usual, self.folder = self.folder, FlowFolder(path.parent)
+        try:
+            return self._of_saved(self.folder.read(path))
+        finally:
+            self.folder = usual
+
+    def _of_saved(self, saved: SavedFlow) -> Program:
         path, about = saved.path, saved.about
         if saved.steps is None:
             return self.of_yaml(
@@ -146,7 +156,7 @@ class Compiler:
             return self._included(shaped(_Include, written, where), scope, where)
         if scope.within and written.get("ref") is not None:
             raise wrong_step(where, "a ref lasts only while its element is in view: use a selector")
-        if written["action"] in _ON_THE_APP and self.app_id:
+        if self.app_id and is_on_the_app(written):
             written.setdefault("bundleId", self.app_id)
         return self._do(scope.rewritten(written), _title(written), where)
 
@@ -156,17 +166,24 @@ class Compiler:
         known = [self._need(name) for name in names]
         step: Any
         if all(known):
-            step = built(keys, self.values, where)
+            step = self._built(keys, self.values, where)
         else:
             check(keys, where)
             step = Late(
                 [placeholder(name) for name in names],
-                lambda values: built(keys, dict(zip(names, values, strict=True)), where),
+                lambda values: self._built(keys, dict(zip(names, values, strict=True)), where),
             )
         if keys["action"] == "read":
             self.read.add(keys["as"])
             self.mentions.append((keys["as"], True))
         return Do(action=keys["action"], title=title, where=where, step=step)
+
+    def _built(self, keys: dict[str, Any], values: Mapping[str, str], where: str) -> object:
+        step = built(keys, values, where)
+        if isinstance(step, InstallStep) and self.project.chosen and step.path[0] != "~":
+            # A flow that is committed names its build from the project, wherever the server runs.
+            return step.model_copy(update={"path": str(self.project.root / step.path)})
+        return step
 
     def _need(self, name: str) -> bool:
         """Whether its value is known now."""
