@@ -4,11 +4,13 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, WithJsonSchema
+from pydantic import Field, ValidationInfo, WithJsonSchema, field_validator
 
 from podium_actors.automation.app_steps import BundleId
 from podium_actors.automation.steps import Artifact
 from podium_actors.automation.vocabulary import AnyStep
+from podium_actors.formats.project_config import Config
+from podium_actors.formats.short_steps import in_long_form, is_on_the_app, is_short
 from podium_actors.runtime.files import user_path, write_atomically
 from podium_actors.runtime.threads import offload, preload
 from podium_actors.tools.context import Context
@@ -27,6 +29,15 @@ class Export(Arguments):
         min_length=1, max_length=_MAX_STEPS
     )
     save_to: Artifact | None = None
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _in_either_form(cls, steps: object, info: ValidationInfo) -> object:
+        if not isinstance(steps, list):
+            return steps
+        written = [in_long_form(step, Config()) if is_short(step) else step for step in steps]
+        app = {"bundleId": info.data.get("bundle_id")}
+        return [app | s if isinstance(s, dict) and is_on_the_app(s) else s for s in written]
 
 
 class Exported(Result):

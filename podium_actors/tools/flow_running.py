@@ -7,9 +7,9 @@ from typing import Any
 
 from podium_actors.automation.flow.delegate import require_runnable
 from podium_actors.automation.flow.maestro.workspace import Entry, Suite
-from podium_actors.automation.flow.model import FlowResult
+from podium_actors.automation.flow.model import Flow, FlowResult
 from podium_actors.automation.profiling import profiling
-from podium_actors.automation.runs.evidence import junit_keys
+from podium_actors.automation.runs.junit import junit_keys, report_pending
 from podium_actors.automation.runs.playing import Player, failure_report, masked
 from podium_actors.automation.runs.trace import Trace, Track, masking, tracing
 from podium_actors.automation.saved.compiler import Compiler, Program
@@ -29,9 +29,15 @@ _VARIABLE = re.compile(r"\$\{\s*(\w+)\s*\}")
 async def run_flow(args: RunFlow, ctx: Context) -> FlowsRun:
     if args.cursor:
         return _paged(ctx.services.pages.follow("flows", args.cursor))
-    compiler = await compiler_for(ctx, args.project, args.env, flows_dir=args.dir)
     if args.dry_run:
-        return await _dry_run(args, compiler, ctx)
+        return await _dry_run(args, ctx)
+    async with report_pending("run_flow", args.junit):
+        flows, results, evidence = await _run(args, ctx)
+    return FlowsRun.model_validate(summary(flows, results, ctx.services.pages, evidence))
+
+
+async def _run(args: RunFlow, ctx: Context) -> tuple[list[Flow], list[FlowResult], dict[str, Any]]:
+    compiler = await compiler_for(ctx, args.project, args.env, flows_dir=args.dir)
     suite, programs = await compiled(compiler, lambda: _load(args, compiler))
     if not (udid := args.udid or compiler.project.config.udid):
         raise invalid("udid is required.", "Pass it, or set the project's device.")
@@ -51,11 +57,10 @@ async def run_flow(args: RunFlow, ctx: Context) -> FlowsRun:
         by_flow = {track.name: track.metrics for track in trace.tracks[:_PROFILES_SHOWN]}
         evidence["profiling"] = by_flow if len(programs) > 1 else trace.tracks[0].metrics
     evidence |= await junit_keys(trace, args.junit)
-    # Maestro's own `env` is no secret from the caller, who may want it back in `output`.
-    mask = compiler.mask if args.name else compiler.variables
-    flows = [program.flow for program in programs]
-    results = [masked(result, mask) for result in results]
-    return FlowsRun.model_validate(summary(flows, results, ctx.services.pages, evidence))
+    # What a plain Maestro flow hands back in `output` is data, which a mask would spoil.
+    of_output = compiler.mask if args.name else compiler.variables
+    results = [masked(result, compiler.mask, of_output) for result in results]
+    return [program.flow for program in programs], results, evidence
 
 
 def _load(args: RunFlow, compiler: Compiler) -> tuple[Suite, list[Program]]:
@@ -98,7 +103,9 @@ async def _in_order(
     return results
 
 
-async def _dry_run(args: RunFlow, compiler: Compiler, ctx: Context) -> FlowsRun:
+async def _dry_run(args: RunFlow, ctx: Context) -> FlowsRun:
+    compiler = await compiler_for(ctx, args.project, args.env, flows_dir=args.dir)
+
     def load() -> Suite:
         if not args.name:
             return suite_of(args, compiler)

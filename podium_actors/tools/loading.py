@@ -1,6 +1,7 @@
 """From a call's arguments to checked flows. It is loaded on first use."""
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from podium_actors.automation.confinement import confine_path
@@ -8,12 +9,13 @@ from podium_actors.automation.runs import playing  # noqa: F401 - whoever loads 
 from podium_actors.automation.runs.trace import masking
 from podium_actors.automation.saved.compiler import Compiler, Program
 from podium_actors.automation.saved.project import load_project
+from podium_actors.errors import PodiumError
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
 
 if TYPE_CHECKING:
-    from podium_actors.automation.flow.maestro.workspace import Suite
+    from podium_actors.automation.flow.maestro.workspace import Entry, Suite
 
 T = TypeVar("T")
 
@@ -60,9 +62,22 @@ def suite_of(source: MaestroSource, compiler: Compiler) -> "Suite":
     if source.yaml:
         return workspace.load_text(source.yaml, compiler.settings)
     if source.files:
-        return workspace.load_files([user_path(file) for file in source.files], compiler.settings)
+        paths = [user_path(file) for file in source.files]
+        return workspace.Suite([_entry(path, compiler) for path in paths])
     tags = source.include_tags or (), source.exclude_tags or ()
     return workspace.load_folder(user_path(source.dir or ""), compiler.settings, *tags)
+
+
+def _entry(path: Path, compiler: Compiler) -> "Entry":
+    from podium_actors.automation.flow.maestro import workspace  # noqa: PLC0415 - as above
+
+    if path.suffix != ".json":
+        return workspace.load_files([path], compiler.settings).entries[0]
+    try:
+        with masking(compiler.mask):
+            return workspace.Entry(str(path), compiler.of_file(path.resolve()).flow)
+    except PodiumError as error:
+        return workspace.Entry(str(path), error=error)
 
 
 def programs_of(suite: "Suite", source: MaestroSource, compiler: Compiler) -> list[Program]:

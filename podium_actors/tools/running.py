@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from podium_actors.automation.flow.delegate import require_runnable
-from podium_actors.automation.runs.evidence import junit_keys
 from podium_actors.automation.runs.jobs import LocalQueue
+from podium_actors.automation.runs.junit import junit_keys, report_pending
 from podium_actors.automation.runs.matrix import Matrix
 from podium_actors.automation.runs.plan import Plan
 from podium_actors.automation.runs.playing import Player, failure_report, step_keys
@@ -29,6 +29,11 @@ _LOST_SHOWN = 16
 async def matrix(args: RunMatrix, ctx: Context) -> Table:
     if args.cursor:
         return _table(ctx.services.pages.follow(_SUBJECT, args.cursor))
+    async with report_pending("run_matrix", args.junit):
+        return await _matrix(args, ctx)
+
+
+async def _matrix(args: RunMatrix, ctx: Context) -> Table:
     udids = _distinct(map(ctx.services.directory.bare, args.udids), "udids")
     compiler = await compiler_for(
         ctx, args.project, args.env, flows_dir=args.dir, bundle_id=args.bundle_id
@@ -96,6 +101,11 @@ def _distinct(names: Iterable[str], argument: str) -> list[str]:
 
 
 async def scenario(args: RunScenario, ctx: Context) -> Played:
+    async with report_pending("run_scenario", args.junit):
+        return await _scenario(args, ctx)
+
+
+async def _scenario(args: RunScenario, ctx: Context) -> Played:
     compiler = await compiler_for(ctx, args.project, args.env, bundle_id=args.bundle_id)
     beats = await compiled(compiler, lambda: beats_of(args.steps, args.devices, compiler))
     directory, began = ctx.services.directory, now()

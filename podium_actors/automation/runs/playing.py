@@ -93,7 +93,7 @@ class Player:
         return result
 
 
-def masked(result: FlowResult, mask: Mask) -> FlowResult:
+def masked(result: FlowResult, mask: Mask, of_values: Mask) -> FlowResult:
     """Before anything cuts its texts short."""
 
     def of_step(step: StepResult) -> StepResult:
@@ -102,7 +102,7 @@ def masked(result: FlowResult, mask: Mask) -> FlowResult:
 
     if not mask:
         return result
-    steps, values = [of_step(step) for step in result.steps], map_texts(result.values, mask.text)
+    steps, values = list(map(of_step, result.steps)), map_texts(result.values, of_values.text)
     return replace(result, steps=steps, values=values, output=mask(result.output))
 
 

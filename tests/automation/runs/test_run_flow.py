@@ -37,6 +37,26 @@ async def test_env_is_masked_in_the_trace_and_unknown_braces_stay_text(android):
     assert "{{ x }} {{ PIN }}" in Path(result["trace"]).read_text("utf-8")
 
 
+async def test_env_is_masked_in_the_answer_but_for_output(android):
+    script = "- evalScript: ${console.log(PIN); output.pin = PIN}\n"
+    wait = "- extendedWaitUntil: {visible: 'x${PIN}', timeout: 0}"
+    result, _ = await android.call("run_flow", yaml=HEAD + script + wait, env={"PIN": "918273"})
+    assert (result.pop("output"), result["rawOutput"]) == ({"pin": "918273"}, "{{ PIN }}")
+    assert "x{{ PIN }}" in result["error"]["message"]
+    assert "918273" not in json.dumps(result)
+
+
+async def test_a_file_of_steps_runs_beside_maestros(android, tmp_path):
+    write_flows(tmp_path, main=[{"flow": "count"}, {"expect": "Taps: {{ n }}"}], count=[COUNT])
+    (tmp_path / "more.yaml").write_text(HEAD + "- tapOn: Count")
+    files = [str(tmp_path / name) for name in ("more.yaml", "main.json")]
+    assert "No value was given for n" in (await android.error("run_flow", files=files))["message"]
+    result = await android.ok("run_flow", files=files, env={"n": "2"})
+    assert ([s["name"] for s in result["steps"]], android.hits) == (["more", "main"], ["count"] * 2)
+    dry, _ = await android.call("run_flow", files=[*files, "none.json"], dryRun=True)
+    assert ["error" in row for row in dry["flows"]] == [False, False, True]
+
+
 async def test_a_suite_writes_junit_and_an_optional_step_is_no_failure(android, tmp_path):
     (tmp_path / "a.yaml").write_text(
         HEAD + "- assertTrue:\n    condition: ${false}\n    optional: true"
@@ -86,6 +106,26 @@ def two_taps(tool, udid, pause_ms):
             "steps": [{"on": "a", **step} for step in (COUNT, pause, COUNT)],
         },
     }[tool]
+
+
+@pytest.mark.parametrize("tool", ["run_flow", "run_matrix", "run_scenario"])
+async def test_a_green_report_does_not_outlive_a_run_that_never_ended(android, tool, tmp_path):
+    server, udid, report = android.server, android.device.id, tmp_path / "junit.xml"
+
+    def errors():
+        return [error.get("type") for error in ET.parse(report).findall(".//error")]
+
+    await server.ok(tool, junit=str(report), **two_taps(tool, udid, 1))
+    assert errors() == []
+    await server.call(tool, junit=str(report), **two_taps(tool, "nope", 1))
+    assert errors() == ["DEVICE_NOT_FOUND"]
+    await server.ok(tool, junit=str(report), **two_taps(tool, udid, 1))
+    task, _ = await server.call(
+        tool, junit=str(report), background=True, **two_taps(tool, udid, 25_000)
+    )
+    await eventually(lambda: len(android.hits) == 5)
+    await server.ok("server_cleanup", action="cancel", taskId=task["taskId"])
+    assert errors() == ["CANCELLED"]
 
 
 @pytest.mark.parametrize("tool", ["run_steps", "run_flow", "run_matrix", "run_scenario"])

@@ -102,7 +102,8 @@ def load_folder(
     if not paths:
         raise invalid(
             f"No flow in {folder} matches {excerpt(', '.join(config.flows or ['*']))}.",
-            'Subfolders count only if config.yaml lists them, as in flows: ["**"].',
+            'Subfolders count only if config.yaml lists them, as in flows: ["**"]. '
+            "A flow of steps (.json) runs by its name, or in files.",
         )
     wanted, unwanted = {*include, *config.include_tags}, {*exclude, *config.exclude_tags}
     named = {}
