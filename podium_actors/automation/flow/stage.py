@@ -47,6 +47,7 @@ class Stage:
         self.copied: str | None = None
         self.acted_at, self.rested_at = now(), 0.0
         self.tapped_on: Screen | None = None  # as it was before the last tap
+        self.seen: tuple[Screen, int] | None = None  # by an assertion, after so many writes
         self.recording = False
         self.leftovers = AsyncExitStack()  # closed when the run ends, however it ends
         self.scripts = JavaScript(self.host.processes)

@@ -8,9 +8,11 @@ from pydantic import BeforeValidator, Field
 from podium_actors.automation.batch import OwnStep
 from podium_actors.automation.effects import Surroundings, content_of, readable
 from podium_actors.automation.flow.stage import Stage
+from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Report
 from podium_actors.devices.device import Operator
 from podium_actors.runtime.deadline import now
+from podium_actors.ui.reach import Obstacle, visible_parts
 from podium_actors.ui.screen import Screen
 from podium_actors.ui.select.maestro import Query, Written
 from podium_actors.ui.select.selector import Selector
@@ -19,6 +21,7 @@ from podium_actors.ui.stillness import FRAME_GAP_S
 LOOKUP_S = 17.0
 OPTIONAL_LOOKUP_S = 7.0
 REACTION_S = 0.2  # an app that has not begun to change by then is taken to be at rest
+FRESH_S = 0.02  # a read that ended no longer ago is as new as the step's own would be
 
 Wait = Callable[[Operator, Selector, float], Awaitable[Screen]]
 Millis = Annotated[int, Field(ge=0, le=3_600_000)]
@@ -65,6 +68,27 @@ class Command(Written, OwnStep):
 
     async def run(self, operator: Operator, stage: Stage) -> Report | None:
         raise NotImplementedError
+
+
+def just_seen(operator: Operator, stage: Stage) -> Screen | None:
+    """The read that an assertion has only now passed on. A step may pass on it, never fail."""
+    stillness = operator.device.stillness
+    screen, writes = stage.seen or (None, 0)
+    if stillness.read_since(now() - FRESH_S) is not screen or stillness.writes != writes:
+        return None
+    # The screen as it was before the last tap may be about to leave.
+    return screen if stillness.settled or screen is not stage.tapped_on else None
+
+
+async def seen_now(operator: Operator, stage: Stage, selector: Selector, seconds: float) -> Screen:
+    screen = just_seen(operator, stage)
+    if screen is None or all(
+        isinstance(visible_parts(screen, element), Obstacle)
+        for element in selector.find(screen).elements
+    ):
+        screen = await await_visible(operator, selector, seconds)
+    stage.seen = screen, operator.device.stillness.writes
+    return screen
 
 
 async def come_to_rest(operator: Operator, stage: Stage) -> None:

@@ -1,18 +1,20 @@
 """Maestro's taps and swipes."""
 
 import asyncio
+from contextlib import suppress
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
 from podium_actors.automation import gestures
-from podium_actors.automation.aiming import Aim, aim, on_screen
+from podium_actors.automation.aiming import Aim, aim, on_screen, take_aim
 from podium_actors.automation.effects import await_change, readable
 from podium_actors.automation.flow.maestro.command import (
     AnyCase,
     Command,
     Millis,
     come_to_rest,
+    just_seen,
 )
 from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.oracle import await_visible
@@ -99,6 +101,9 @@ class TapOn(Query, Command):
         return report
 
     async def _aim(self, operator: Operator, stage: Stage) -> Aim:
+        if screen := just_seen(operator, stage):
+            with suppress(PodiumError):
+                return take_aim(operator.device, self.selector, screen)
         aimed = await aim(operator, self.selector, stage.patience_s(self.lookup_s))
         if aimed.screen is not stage.tapped_on:
             return aimed
