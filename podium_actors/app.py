@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from podium_actors.automation.network.proxies import Network
 from podium_actors.automation.recovery import return_overdue
 from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.bridges.relay import Relay
@@ -49,6 +50,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
     housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))
     recovery = asyncio.create_task(return_overdue(directory, host))
     tasks = Tasks()
+    network = Network(host, directory, root)
     try:
         yield Services(
             host=host,
@@ -57,6 +59,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
             directory=directory,
             metro=MetroLinks(root.child("metro")),
             relay=root.child("relay", lambda: Relay(settings)),
+            network=network,
             pages=Pages(),
             tasks=tasks,
             tools=tools,
@@ -67,6 +70,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
         await calls.stop()  # first, so that a cancelled call can still tidy up on its device
         await tasks.stop()
         await asyncio.wait([recovery])
+        await network.stop()
         await root.stop()
         await host.processes.end_all()
         await housekeeping

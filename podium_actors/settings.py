@@ -107,6 +107,23 @@ class Settings(BaseModel):
     browser_flags: str | None = Field(
         None, description="More arguments for the browser, quoted as for a shell."
     )
+    mitmdump: str | None = Field(None, description="The path of mitmproxy's `mitmdump`.")
+    proxy_ca_dir: Path | None = Field(
+        None,
+        description="The proxy's certificate authority, such as `~/.mitmproxy` if your devices "
+        "trust that. Default: a new one in the state folder.",
+    )
+    proxy_upstream_ca: Path | None = Field(
+        None, description="A PEM file of authorities that the proxy trusts, in place of the usual."
+    )
+    proxy_port: int | None = Field(
+        None, ge=1, le=65535, description="The proxy's port for a device that you point by hand."
+    )
+    proxy_host: str = Field(
+        "127.0.0.1",
+        description="Where that proxy listens. An iPhone needs this machine's address on its "
+        "network, where anyone can then use the proxy.",
+    )
     mobilecli: str | None = Field(None, description="The path of the mobilecli program.")
     maestro_bin: str | None = Field(
         None, description="The path of the Maestro program. Default: `MAESTRO_BIN`, then `PATH`."

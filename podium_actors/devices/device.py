@@ -2,8 +2,8 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
-from contextlib import asynccontextmanager
-from dataclasses import dataclass, replace
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, Protocol, Self, TypeVar, cast, runtime_checkable
 
 import msgspec
@@ -86,7 +86,9 @@ class Device:
         """Only the outermost call takes a turn; the code below it is handed the operator."""
         claim = Claim(holder)
         try:
-            yield Operator(self, deadline, await self._acquire(claim, deadline))
+            operator = Operator(self, deadline, await self._acquire(claim, deadline))
+            async with operator.leftovers:
+                yield operator
         finally:
             # Also when no turn arrived: it may have been granted just as the wait ended.
             self.handle.tell(Release(claim))
@@ -162,6 +164,8 @@ class Operator(Observer):
     """An observer that holds the device's turn. Each write happens at most once."""
 
     turn: Turn
+    # What a step sets up for the rest of its batch or flow. It is undone before the turn ends.
+    leftovers: AsyncExitStack = field(default_factory=AsyncExitStack)
 
     async def write(
         self, backends: Backends[B], work: Callable[[B], Awaitable[T]], *, abortable: bool = False

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from podium_actors.automation.batch import Pace
 from podium_actors.automation.effects import A, observed
+from podium_actors.automation.network.proxies import Network
 from podium_actors.automation.steps import Watched
 from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.devices.device import Observer, Operator
@@ -32,6 +33,7 @@ class Services:
     directory: Directory
     metro: MetroLinks
     relay: Handle
+    network: Network
     pages: Pages
     tasks: Tasks
     tools: Mapping[str, "Tool"]  # those that the profile offers

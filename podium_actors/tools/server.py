@@ -34,6 +34,7 @@ class Status(Result):
     pid: int
     processes: dict[str, int]
     orphans: list[dict[str, Any]]
+    proxies: list[dict[str, Any]] | None
     call_count: int
     calls: list[dict[str, Any]]
     actors: list[dict[str, Any]]
@@ -43,7 +44,7 @@ class Status(Result):
 
 @tools.tool(Effect.READS)
 async def server_status(args: StatusOf, ctx: Context) -> Status:
-    """Shows running calls, each actor with its turn, queue and restarts, and orphan processes."""
+    """Shows running calls, actors with their turn, queue and restarts, mocks and orphans."""
     pages, processes = ctx.services.pages, ctx.host.processes
     if args.cursor:
         page = pages.follow("actors", args.cursor)
@@ -55,6 +56,7 @@ async def server_status(args: StatusOf, ctx: Context) -> Status:
         pid=os.getpid(),
         processes={"running": processes.running, "started": processes.started},
         orphans=[_process(entry) for entry in await offload(processes.ledger.orphans)],
+        proxies=ctx.services.network.status(args.udid) or None,
         call_count=len(calls),
         calls=[] if args.cursor else [_call(call) for call in calls[:_CALLS_SHOWN]],
         actors=list(page.items),
@@ -64,7 +66,7 @@ async def server_status(args: StatusOf, ctx: Context) -> Status:
 
 
 class Cleanup(Arguments):
-    action: Literal["orphans", "cancel", "restart", "all"] = "orphans"
+    action: Literal["orphans", "cancel", "restart", "mocks", "all"] = "orphans"
     udid: str | None = None
     call_id: int | None = None
     task_id: str | None = None
@@ -83,6 +85,8 @@ class Cleaned(Done):
     cancelled: list[dict[str, Any]]
     restarted: list[str]
     reaped: list[dict[str, Any]]
+    mocks_removed: int | None
+    errors: list[str] | None
 
 
 @tools.tool(Effect.ACTS)
@@ -90,7 +94,7 @@ async def server_cleanup(args: Cleanup, ctx: Context) -> Cleaned:
     """Gets the server unstuck, for one udid or for every device.
 
     cancel ends calls (or one callId or taskId); restart revokes the turn and resets the links;
-    orphans ends processes left by dead servers; all does the three.
+    orphans ends processes left by dead servers; mocks removes them; all does each.
     """
     doomed: list[CallInfo] = []
     handles: list[Handle] = []
@@ -105,7 +109,11 @@ async def server_cleanup(args: Cleanup, ctx: Context) -> Cleaned:
         await asyncio.gather(*(handle.restart(turn_lost(handle.path)) for handle in handles))
     if args.action in ("orphans", "all"):
         reaped = await offload(ctx.host.processes.ledger.reap)
+    mocks = ctx.services.network.mocks(args.udid) if args.action in ("mocks", "all") else []
+    errors = await ctx.services.network.clear(mocks)
     return Cleaned(
+        mocks_removed=len(mocks) or None,
+        errors=errors or None,
         cancelled=[_call(call) for call in doomed[:_CALLS_SHOWN]],
         restarted=[handle.path for handle in handles],
         reaped=[_process(entry) for entry in reaped],
