@@ -13,6 +13,7 @@ from podium_actors.automation.flow.maestro.command import (
     Noted,
     come_to_rest,
     seen_at_rest,
+    seen_now,
 )
 from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.oracle import await_absent, await_visible, via
@@ -47,7 +48,7 @@ class AssertVisible(Query, Command):
         return command.LOOKUP_S
 
     async def run(self, operator: Operator, stage: Stage) -> Report:
-        screen = await await_visible(operator, self.selector, stage.patience_s(self.waits_s))
+        screen = await seen_now(operator, stage, self.selector, stage.patience_s(self.waits_s))
         saw(operator, self.selector)
         return Seen(via=via(screen))
 
@@ -79,7 +80,7 @@ class ExtendedWaitUntil(Command):
     async def run(self, operator: Operator, stage: Stage) -> None:
         until = Deadline.after(self.waits_s)
         if self.visible:
-            await await_visible(operator, self.visible.selector, until.remaining)
+            await seen_now(operator, stage, self.visible.selector, until.remaining)
             saw(operator, self.visible.selector)
         if self.not_visible:
             await come_to_rest(operator, stage)

@@ -10,6 +10,7 @@ from podium_actors.automation import steps as ours
 from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.batch import OwnStep
 from podium_actors.automation.gestures import ACROSS_THE_CENTRE
+from podium_actors.automation.happenings import SetStep
 from podium_actors.automation.scrolling import SWIPE_MS
 from podium_actors.formats.maestro_text import Command, input_text
 from podium_actors.ui.select.maestro import as_literal
@@ -19,6 +20,8 @@ from podium_actors.ui.select.targets import Query, parse_target
 
 _WHOLE_FIELD = 1000  # characters: Maestro has no command that empties one
 _AGAINST = {"up": "DOWN", "down": "UP", "left": "RIGHT", "right": "LEFT"}
+_SWITCH = {True: "enabled", False: "disabled"}
+_ANSWERS = {"grant": "allow", "revoke": "deny", "reset": "unset"}
 _LIKE_AN_ID = re.compile(r"[a-z][\w.:/-]*")
 
 
@@ -111,6 +114,8 @@ def _commands(step: ours.Step | OwnStep, i: int) -> Iterator[Command]:
         case ours.ScreenshotStep():
             name = re.sub(r"\.\w+\Z", "", step.save_to or f"step-{i}.png")
             yield {"takeScreenshot": name.replace("${", "$_{")}
+        case SetStep():
+            yield from _setting(step)
         case _:
             yield _own(step)
     if isinstance(step, ours.Watched) and step.expect:
@@ -128,6 +133,20 @@ def _own(step: OwnStep) -> Command:
         case OpenUrlStep():
             return {"openLink": step.url.replace("${", "$%7B")}
     raise _NoEquivalentError(f"command for {step.action}")
+
+
+def _setting(step: SetStep) -> Iterator[Command]:
+    given = step.model_dump(by_alias=True, exclude_defaults=True, exclude={"action", "bundle_id"})
+    if others := given.keys() - {"appearance", "airplane", "permissions"}:
+        raise _NoEquivalentError(f"command to set {min(others)}")
+    if step.appearance:
+        yield {"setDarkMode": _SWITCH[step.appearance == "dark"]}
+    if step.airplane is not None:
+        yield {"setAirplaneMode": _SWITCH[step.airplane]}
+    if step.permissions:
+        app = {"appId": step.bundle_id} if step.bundle_id else {}
+        answers = {name: _ANSWERS[change] for name, change in step.permissions.items()}
+        yield {"setPermissions": {**app, "permissions": answers}}
 
 
 def _touch(step: ours.Touch) -> Iterator[Command]:
