@@ -8,7 +8,7 @@ from podium_actors.automation.reports import Typed
 from podium_actors.automation.scrolling import reach
 from podium_actors.automation.steps import Entry
 from podium_actors.automation.waiting import NotYetError, watch
-from podium_actors.automation.witness import Deed, doing
+from podium_actors.automation.witness import Deed, doing, witness_of
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError, outcome_unknown
 from podium_actors.runtime.deadline import Deadline
@@ -48,6 +48,8 @@ async def _type(operator: Operator, step: Entry, aimed: Aim | None, deed: Deed) 
     typing, filled = operator.driver.typing, None
     deed.element, deed.done = field, True
     deed.secret = field.secure if field else any(e.secure for e in before.elements)
+    if witness := witness_of(operator.device):
+        witness.typing(deed)
     try:
         served = await operator.write(
             typing, lambda b: b.type_text(step.text, field if step.clear else None)

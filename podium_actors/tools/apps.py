@@ -3,19 +3,16 @@
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from pydantic import Field
-
 from podium_actors.automation.app_control import launch
 from podium_actors.automation.condition_forms import BundleId, Starting
 from podium_actors.automation.conditions import foreground
 from podium_actors.automation.reports import Acted
-from podium_actors.automation.steps import MAX_TIMEOUT_MS, InputFile, Url, Watched
+from podium_actors.automation.setup_steps import Installation, Installing, install
+from podium_actors.automation.steps import Url, Watched
 from podium_actors.automation.trail import trail_of
 from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.capabilities import AppManaging
 from podium_actors.devices.device import Operator
-from podium_actors.errors import Code, PodiumError
-from podium_actors.runtime.files import user_path
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 
@@ -42,50 +39,20 @@ async def _manage(udid: str, ctx: Context, work: Callable[[AppManaging], Awaitab
     return served.value[:_MAX_OUTPUT]
 
 
-class Install(OnDevice):
-    path: InputFile = Field(min_length=1)
-    launch: bool = False
-    timeout_ms: int | None = Field(None, ge=100, le=MAX_TIMEOUT_MS)
-
-    def time_limit_s(self, default_s: float) -> float:
-        return self.timeout_ms / 1000 if self.timeout_ms else default_s
+class Install(Installing, OnDevice):
+    pass
 
 
-class Installed(Managed):
+class Installed(Installation, Managed):
     path: str
-    bundle_id: str | None = None
-    version: str | None = None
-    build: str | None = None
-    signed: bool | None = None
-    team: str | None = None
-    launched: bool | None = None
 
 
 @tools.tool(Effect.ACTS)
 async def app_install(args: Install, ctx: Context) -> Installed:
     """Installs or replaces an app from a file on this machine. Its data is kept."""
-    path = user_path(args.path)
     async with ctx.operate(args.udid) as operator:
-        app, describing = None, operator.driver.controls.describing
-        if describing.in_order:
-            app = (await operator.read(describing, lambda b: b.describe(path))).value
-        served = await operator.write(
-            operator.driver.apps, lambda b: b.install(path), abortable=True
-        )
-        result = Installed(udid=args.udid, path=args.path, stdout=served.value[:_MAX_OUTPUT])
-        if app:
-            result.bundle_id, result.version, result.build = app.bundle_id, app.version, app.build
-            result.signed, result.team = app.signed, app.team
-        if args.launch:
-            if not app:
-                raise PodiumError(
-                    Code.UNVERIFIABLE,
-                    f"{path.name} was installed, but does not tell its id, so it was not launched.",
-                    "Take the bundleId from app_list, and call app_launch.",
-                )
-            await launch(operator, app.bundle_id, ctx.host)
-            result.launched = True
-    return result
+        done = await install(operator, args, ctx.host)
+    return Installed(udid=args.udid, path=args.path, **vars(done))
 
 
 class Launch(Starting, Watched, OnApp):

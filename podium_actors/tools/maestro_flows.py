@@ -1,18 +1,44 @@
 """Running Maestro's flows, and saved ones. What runs them loads on first use."""
 
-from podium_actors.runtime.threads import preload
+import re
+from pathlib import Path
+
+from podium_actors.errors import PodiumError
+from podium_actors.runtime.files import user_path
+from podium_actors.runtime.threads import offload, preload
+from podium_actors.runtime.user_files import read_text
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Effect, Toolset
 from podium_actors.tools.flow_forms import USUAL_FLOW_MS, FlowsRun, RunFlow
 
 __all__ = ["USUAL_FLOW_MS", "tools"]
 
+_FEATURE = re.compile(r"""\bappBundleId["']? *:""")
+_FLOW = re.compile(r"""^["']?(?:appId|url)["']? *:""", re.MULTILINE)
+
 tools = Toolset("flows")
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return read_text(path)
+    except PodiumError:
+        return ""  # loading it as a flow says what is wrong
 
 
 @tools.tool(Effect.ACTS)
 async def run_flow(args: RunFlow, ctx: Context) -> FlowsRun:
-    """Runs Maestro flows (one of yaml, files, dir), or a saved one by name. dryRun only checks."""
+    """Runs Maestro flows (one of yaml, files, dir), a feature spec, or a saved flow by name.
+
+    dryRun only checks.
+    """
+    path = user_path(args.files[0]) if args.files and len(args.files) == 1 else None
+    text = await offload(lambda: _text_of(path), owner="flows") if path else args.yaml or ""
+    if _FEATURE.search(text) and not _FLOW.search(text) and not args.cursor:
+        await preload("podium_actors.tools.features")
+        from podium_actors.tools.features import run_feature  # noqa: PLC0415 - seldom needed
+
+        return await run_feature(text, path, args, ctx)
     await preload("podium_actors.tools.flow_running")
     from podium_actors.tools import flow_running  # noqa: PLC0415 - start-up is timed
 

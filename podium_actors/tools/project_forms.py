@@ -4,6 +4,7 @@ import json
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
+from pydantic.alias_generators import to_camel
 
 from podium_actors.automation.steps import InputFile
 from podium_actors.tools.batches import LONGEST_FLOW_S
@@ -15,11 +16,12 @@ _ONLY_FOR = {
     "description": ("save",),
     "tags": ("save",),
     "params": ("save",),
+    "session_id": ("segment",),
 }
 
 
 class FlowStore(Arguments):
-    action: Literal["list", "get", "save", "delete", "mark", "goto", "unmark"] = "list"
+    action: Literal["list", "get", "save", "delete", "mark", "goto", "unmark", "segment"] = "list"
     name: str | None = None
     steps: list[dict[str, Any]] | None = None
     yaml: str | None = None
@@ -31,6 +33,7 @@ class FlowStore(Arguments):
     udid: str | None = None
     bundle_id: str | None = None
     env: dict[str, str] | None = None
+    session_id: str | None = None
     cursor: str | None = None
 
     @model_validator(mode="after")
@@ -39,7 +42,9 @@ class FlowStore(Arguments):
             raise ValueError(f"{self.action} needs name")
         for argument, actions in _ONLY_FOR.items():
             if getattr(self, argument) is not None and self.action not in actions:
-                raise ValueError(f"{argument} goes with action {' or '.join(actions)}")
+                raise ValueError(f"{to_camel(argument)} goes with action {' or '.join(actions)}")
+        if self.action == "segment" and not self.session_id:
+            raise ValueError("segment needs sessionId")
         if self.action == "save" and bool(self.steps) == bool(self.yaml):
             raise ValueError("save needs either steps or yaml")
         return self
@@ -55,6 +60,7 @@ class Stored(Done):
     total: int | None = None
     flows: list[dict[str, Any]] | None = None
     waypoints: list[str] | None = None
+    segments: list[dict[str, Any]] | None = None
     # One flow
     description: str | None = None
     tags: list[str] | None = None
@@ -63,6 +69,7 @@ class Stored(Done):
     steps: list[Any] | None = None
     yaml: str | None = None
     replaced: bool | None = None
+    fingerprint: str | None = None
     # One waypoint
     screen: str | None = None
     already: bool | None = None

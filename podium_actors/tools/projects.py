@@ -13,6 +13,7 @@ async def flow_store(args: FlowStore, ctx: Context) -> Stored:
     """Saved flows: save steps (with {{ variables }}, {flow:name}) or yaml; run_flow runs a name.
 
     Waypoints: mark keeps the screen with the steps since app_launch, or given ones; goto returns.
+    segment names a compiled capture_session.
     """
     await preload("podium_actors.tools.storing")
     from podium_actors.tools import storing  # noqa: PLC0415 - start-up is timed

@@ -1,0 +1,1 @@
+"""Recording a journey with its traffic, asserting on it, and compiling it."""

@@ -1,0 +1,106 @@
+"""Judging assertions on a recording. What was not captured never counts as a pass."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from podium_actors.automation.capture.checks import Check
+from podium_actors.automation.capture.evidence import Finding, Scene, window_of
+from podium_actors.automation.capture.scribe import wall_ms
+from podium_actors.automation.capture.session import Session
+from podium_actors.automation.capture.verdicts import verdict_on
+from podium_actors.formats.abridge import abridged
+from podium_actors.formats.capture.journey import is_among, journey_of
+from podium_actors.formats.capture.records import Recording
+from podium_actors.formats.stubs.scrubbing import Scrubber
+from podium_actors.formats.variables import map_texts
+from podium_actors.runtime.deadline import Deadline
+from podium_actors.runtime.threads import offload
+
+_EVIDENCE_BYTES = 6000  # of all the assertions of a call
+_AGAIN_S = 0.25
+_HOST = re.compile(
+    r"https?://([\w.-]+)|([\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|co|app|dev))(?:/|\Z)"
+)
+
+
+@dataclass(frozen=True)
+class Judged:
+    results: list[dict[str, Any]]
+    open_until: float  # when the last window that could change a verdict closes
+
+
+def judge(
+    checks: Sequence[Check], recording: Recording, secrets: Collection[str], heard_until: float
+) -> Judged:
+    journey, scrubber = journey_of(recording), Scrubber(recording.exchanges, secrets)
+    results, open_until = [], 0.0
+    for check in checks:
+        window = window_of(check, journey)
+        start, end = window or (recording.opening.at, heard_until)
+        requests = [r for r in journey.requests if not window or start <= r.started_ms <= end]
+        scene = Scene(requests, scrubber.url, recording.redacted, list(recording.gaps))
+        if start < recording.opening.at - 1 or end > heard_until:
+            scene.doubts.append("Part of its window is outside the time that was recorded.")
+        scene.doubts += _outside(check, recording.opening.domains)
+        finding = _weighed(verdict_on(check, scene), scene, recording)
+        open_until = open_until if finding.final else max(open_until, end)
+        evidence = dict(finding.evidence)
+        if "actual" in evidence:
+            evidence["actual"] = scrubber.json(evidence["actual"])
+        room = _EVIDENCE_BYTES // len(checks)
+        results.append(
+            {
+                "type": check.type,
+                "passed": finding.verdict == "passed",
+                "verdict": finding.verdict,
+                "message": scrubber.text(finding.message)[:300],
+                **map_texts(_fitted(evidence, room), scrubber.text),
+            }
+        )
+    return Judged(results, open_until)
+
+
+def _fitted(evidence: dict[str, Any], room: int) -> dict[str, Any]:
+    """Figures stay, and the lists share what room there is."""
+    long = sum(isinstance(value, list | dict) and bool(value) for value in evidence.values())
+    return {key: abridged(value, max(room // max(long, 1), 40)) for key, value in evidence.items()}
+
+
+def _weighed(finding: Finding, scene: Scene, recording: Recording) -> Finding:
+    if recording.opening.traffic == "none":
+        return Finding("unverifiable", "The session captures no traffic.", final=True)
+    if not recording.exchanges:
+        told = "No request at all was captured, so the app's traffic may be going past us."
+        return Finding("unverifiable", " ".join([told, *recording.gaps[:1]]))
+    if scene.doubts and not finding.final:
+        return replace(
+            finding, verdict="unverifiable", message=f"{scene.doubts[0]} {finding.message}"
+        )
+    return finding
+
+
+def _outside(check: Check, domains: Sequence[str]) -> Iterator[str]:
+    """A matcher that names a host which the session left out can never hit."""
+    for field in check.model_dump().values() if domains else ():
+        for matcher in field if isinstance(field, list) else [field]:
+            part = matcher.get("path_contains") if isinstance(matcher, dict) else None
+            host = (named := _HOST.match(part or "")) and (named[1] or named[2])
+            if host and not is_among(f"http://{host}", [d.partition(":")[0] for d in domains]):
+                yield f"{host} is not among the session's filterDomains."
+
+
+async def judge_live(checks: Sequence[Check], session: Session, deadline: Deadline) -> Judged:
+    """Waits for a window that is still open, unless its verdict is in."""
+    while True:
+        heard_until = wall_ms()
+        recording, secrets = await session.so_far(deadline), list(session.scribe.secrets)
+        judged = await offload(
+            partial(judge, checks, recording, secrets, heard_until), owner="captures"
+        )
+        left_s = (judged.open_until - heard_until) / 1000
+        if left_s <= 0 or left_s > deadline.remaining or session.status != "recording":
+            return judged
+        await deadline.nap(min(left_s, _AGAIN_S))

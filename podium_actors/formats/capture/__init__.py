@@ -1,0 +1,1 @@
+"""What a recording holds, and what is worked out from it."""

@@ -1,0 +1,184 @@
+"""A recording's journal: one JSON record to a line. Times are milliseconds since the epoch."""
+
+import json
+from collections.abc import Iterable
+from copy import copy
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Literal
+
+import msgspec
+
+from podium_actors.errors import Code, PodiumError
+from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.json_file import from_the_future
+
+VERSION = 1
+
+Source = Literal["dispatched", "inferred", "tracked"]
+
+
+class Target(msgspec.Struct, frozen=True, omit_defaults=True, rename="camel"):
+    """How a replay finds an element again. Every part that is given must hold."""
+
+    id: str = ""
+    text: str = ""  # whole and literal
+    index: int | None = None
+    query: str = ""  # a caller's `target`
+    pattern: str = ""  # a caller's `text`
+    contains: bool = False
+    point: tuple[int, int] | None = None
+    label: str = ""  # for people only
+
+    @property
+    def name(self) -> str:
+        return self.id or self.label or self.text or self.query or self.pattern
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.id, self.label, self.text, self.query, self.pattern)))
+
+
+class Record(
+    msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, rename="camel", tag_field="type"
+):
+    pass
+
+
+class Opening(Record, frozen=True, kw_only=True, tag="opening"):
+    version: int
+    id: str
+    at: float
+    udid: str
+    platform: str
+    app_id: str
+    traffic: str
+    name: str = ""
+    domains: tuple[str, ...] = ()
+    track_paths: tuple[str, ...] = ()
+    poll_ms: int = 0
+    settle_ms: int = 0
+
+
+class Interaction(Record, frozen=True, kw_only=True, tag="interaction"):
+    at: float
+    action: str
+    source: Source = "dispatched"
+    lasted: float = 0  # where its last touch or key comes later than its first
+    target: Target | None = None
+    text: str = ""  # what was typed; or a key, a direction, an app, a URL, a flow's name
+    variable: str = ""  # stands for a text that is not kept
+    options: tuple[str, ...] = ()  # clear, submit, long, double, system, failed, opaque
+    stroke: tuple[str, ...] = ()
+    flow: int = 0  # the number of the flow that it is, or is a part of
+    path: str = ""
+    doubt: str = ""
+
+
+class Request(Record, frozen=True, kw_only=True, tag="request"):
+    exchange: Exchange
+
+
+class Poll(Record, frozen=True, kw_only=True, tag="poll"):
+    at: float
+    result: Literal["baseline", "same", "changed", "error", "paused"]
+    took: int = 0
+
+
+class Gap(Record, frozen=True, kw_only=True, tag="gap"):
+    """Traffic is known to have been missed."""
+
+    why: str
+
+
+class Lifecycle(Record, frozen=True, kw_only=True, tag="lifecycle"):
+    at: float
+    status: Literal["compiling", "done", "aborted"]
+    why: str = ""
+    yaml_path: str = ""
+    stubs_dir: str = ""
+    fingerprint: str = ""
+
+
+Entry = Opening | Interaction | Request | Poll | Gap | Lifecycle
+
+
+class _Versioned(msgspec.Struct):
+    version: int
+
+
+@dataclass
+class Recording:
+    opening: Opening
+    interactions: list[Interaction] = field(default_factory=list)
+    exchanges: list[Exchange] = field(default_factory=list)
+    polls: list[Poll] = field(default_factory=list)
+    gaps: list[str] = field(default_factory=list)
+    lifecycle: list[Lifecycle] = field(default_factory=list)
+    redacted: bool = False  # it was read from the journal
+
+    def add(self, entry: Entry) -> None:
+        match entry:
+            case Interaction():
+                self.interactions.append(entry)
+            case Request():
+                self.exchanges.append(entry.exchange)
+            case Poll():
+                self.polls.append(entry)
+            case Gap():
+                self.gaps.append(entry.why)
+            case Lifecycle():
+                self.lifecycle.append(entry)
+
+    def copy(self) -> "Recording":
+        """For a thread to read while the session goes on."""
+        return Recording(**{name: copy(value) for name, value in vars(self).items()})
+
+    @property
+    def ended_at(self) -> float:
+        """Of one that was cut off, the last moment at which it is known to have been listening."""
+        if self.lifecycle:
+            return self.lifecycle[0].at
+        moments = [self.opening.at, *(poll.at for poll in self.polls[-1:])]
+        moments += (step.at for step in self.interactions)
+        return max(moments + [exchange.started_ms for exchange in self.exchanges])
+
+
+def iso(at_ms: float) -> str:
+    moment = datetime.fromtimestamp(at_ms / 1000, UTC)
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def line_of(entry: Entry) -> bytes:
+    return encoded(entry) + b"\n"
+
+
+def encoded(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except UnicodeEncodeError:  # half of a surrogate pair, which a screen can hold
+        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
+        return text.encode(errors="replace")
+
+
+def read_journal(lines: Iterable[bytes], name: object) -> Recording:
+    """A line that a killed server left unfinished is passed over, and counts as a gap."""
+    decoder, rest = msgspec.json.Decoder(Entry), iter(lines)
+    first = next(rest, b"")
+    try:
+        if (version := msgspec.json.decode(first, type=_Versioned).version) > VERSION:
+            raise from_the_future(name, version)
+        recording = Recording(msgspec.json.decode(first, type=Opening), redacted=True)
+    except (msgspec.DecodeError, UnicodeError):
+        raise PodiumError(
+            Code.FILE_ERROR, f"{name} is not a recording's journal.", "Record the journey again."
+        ) from None
+    damaged = 0
+    for line in filter(bytes.strip, rest):
+        try:
+            recording.add(decoder.decode(line))
+        except (msgspec.DecodeError, UnicodeError):
+            damaged += 1
+    if damaged:
+        recording.gaps.append(f"{damaged} of the journal's lines could not be read.")
+    return recording

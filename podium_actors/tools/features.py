@@ -1,0 +1,239 @@
+"""Running a feature spec, for `run_flow`. It is loaded on first use."""
+
+import asyncio
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+from podium_actors.automation.batch import failure_keys
+from podium_actors.automation.capture import sessions
+from podium_actors.automation.capture.asserting import judge_live
+from podium_actors.automation.capture.checks import USUAL_WINDOW_MS, Anchor, Check
+from podium_actors.automation.capture.compiling import Wish, check_output
+from podium_actors.automation.capture.feature import Feature
+from podium_actors.automation.capture.scribe import wall_ms
+from podium_actors.automation.capture.session import Session
+from podium_actors.automation.confinement import confine, confine_path
+from podium_actors.automation.flow.model import StepResult
+from podium_actors.automation.network.replay import replaying
+from podium_actors.automation.runs.junit import junit_keys, report_pending
+from podium_actors.automation.runs.playing import Player, Recorder
+from podium_actors.automation.runs.trace import Trace, Track, masked_error, tracing
+from podium_actors.automation.saved.compiler import Program
+from podium_actors.devices.device import Operator
+from podium_actors.errors import PodiumError, invalid
+from podium_actors.formats.json_file import shaped
+from podium_actors.formats.user_yaml import load_document
+from podium_actors.runtime.deadline import Deadline, now
+from podium_actors.runtime.files import user_path
+from podium_actors.runtime.threads import offload
+from podium_actors.tools.capturing import compiled_result, failure_among
+from podium_actors.tools.context import Context
+from podium_actors.tools.flow_forms import FlowsRun, RunFlow
+from podium_actors.tools.flow_results import FlowFailedError
+from podium_actors.tools.loading import compiled, compiler_for
+
+_TEARDOWN_S = 10.0  # at least, when the run's own time is spent
+_COMPILED_KEYS = ("yamlPath", "stubsDir", "timelinePath", "segmentFingerprint", "needsEnv")
+
+
+class FeatureRun(FlowsRun):
+    name: str
+    session_id: str | None = None
+    phases: dict[str, Any] | None = None
+
+
+async def run_feature(text: str, path: Path | None, args: RunFlow, ctx: Context) -> FeatureRun:
+    async with report_pending("run_flow", None if args.dry_run else args.junit):
+        result, error = await _run(text, path, args, ctx)
+    if error:
+        raise FlowFailedError(error, result.as_json())
+    return result
+
+
+async def _run(
+    text: str, path: Path | None, args: RunFlow, ctx: Context
+) -> tuple[FeatureRun, PodiumError | None]:
+    spec = await _read(text, path, ctx)
+    compiler = await compiler_for(
+        ctx, args.project, args.env, flows_dir=spec.flows_dir, bundle_id=spec.app_bundle_id
+    )
+    written = {
+        "setup": [call.as_step() for call in spec.setup],
+        "actions": [step for action in spec.actions for step in action.as_steps()],
+        "teardown": [call.as_step() for call in spec.teardown],
+    }
+    programs = await compiled(
+        compiler, lambda: {n: compiler.of_steps(n, s, source=n) for n, s in written.items() if s}
+    )
+    if args.dry_run:
+        return FeatureRun(name=spec.name, native=True), None
+    if not (udid := args.udid or compiler.project.config.udid):
+        raise invalid("udid is required.", "Pass it, or set the project's device.")
+    began = now()
+    async with tracing(ctx.host, "run_flow", compiler.mask) as trace, ctx.operate(udid) as operator:
+        run = _Run(spec, programs, operator, trace, ctx)
+        async with AsyncExitStack() as stack:
+            if args.stubs_dir:
+                stubs = replaying(
+                    operator, ctx.services, user_path(args.stubs_dir), args.stub_server_port
+                )
+                replay = await stack.enter_async_context(stubs)
+            await run.all_phases()
+        run.phases |= {"replay": replay.report()} if args.stubs_dir else {}
+    result = FeatureRun(
+        name=spec.name,
+        ok=not run.error,
+        passed=not run.error,
+        session_id=run.session_id,
+        phases=compiler.variables(run.phases),
+        duration_ms=round((now() - began) * 1000),
+        trace=trace.path,
+        **await junit_keys(trace, args.junit),
+    )
+    return result, run.error and masked_error(run.error, trace.mask)
+
+
+async def _read(text: str, path: Path | None, ctx: Context) -> Feature:
+    """Its paths count from its own folder."""
+    name = str(path or "yaml")
+    spec = await offload(lambda: shaped(Feature, load_document(text, name), name), owner="flows")
+    paths = {
+        key: str(user_path(str(path.parent / given) if path and given[0] != "~" else given))
+        for key in ("flows_dir", "har_path", "output_path")
+        if (given := getattr(spec, key))
+    }
+    spec = spec.model_copy(update=paths)
+    await confine(spec, ctx.host.settings)
+    if spec.flows_dir:
+        await confine_path(spec.flows_dir, ctx.host.settings)
+    if output := spec.output_path:
+        await offload(lambda: check_output(Path(output)))
+    return spec
+
+
+class _Marker(Recorder):
+    """Notes when each step began, and how many interactions there had been by then."""
+
+    def __init__(self, track: Track, values: dict[str, str], session: Session | None) -> None:
+        super().__init__(track, values)
+        self.marks: list[tuple[float, int]] = []
+        self._done = session.recording.interactions if session else []
+
+    async def before(self, operator: Operator, step: StepResult) -> None:
+        self.marks.append((wall_ms(), len(self._done)))
+        await super().before(operator, step)
+
+
+@dataclass
+class _Run:
+    spec: Feature
+    programs: dict[str, Program]
+    operator: Operator
+    trace: Trace
+    ctx: Context
+    phases: dict[str, Any] = field(default_factory=dict)
+    error: PodiumError | None = None  # the first
+    session_id: str | None = None
+
+    async def all_phases(self) -> None:
+        await self._play("setup", self.ctx.deadline)
+        if not self.error:
+            try:
+                await self._record()
+            except PodiumError as error:
+                with self.trace.track("session", self.operator.device) as track:
+                    self._fail("session", error, track)
+        await self._play("teardown", max(self.ctx.deadline, Deadline.after(_TEARDOWN_S)))
+
+    def _fail(self, phase: str, error: PodiumError, track: Track) -> None:
+        told = masked_error(error, self.trace.mask)
+        self.phases[phase] = {**self.phases.get(phase, {}), "passed": False, "error": told.message}
+        if not track.failure:
+            track.fail({"step": phase, **failure_keys(told)})
+        message = f"Failed in {phase}: {error.message}"
+        self.error = self.error or PodiumError(
+            error.code, message, error.remediation, candidates=error.candidates
+        )
+
+    async def _play(
+        self, phase: str, deadline: Deadline, session: Session | None = None
+    ) -> list[tuple[float, int]]:
+        if not (program := self.programs.get(phase)):
+            return []
+        player = Player(self.ctx.services, self.ctx.pace(stop_on_error=True), deadline)
+        with self.trace.track(phase, self.operator.device) as track:
+            marker = _Marker(track, dict(program.values), session)
+            result = await player.record(self.operator, program.flow, program.env, marker)
+            self.phases[phase] = {
+                "passed": True,
+                "ran": len(result.steps),
+                "durationMs": result.duration_ms,
+            }
+            if (step := result.failure) and step.error:
+                self.phases[phase]["failedAt"] = step.where
+                self._fail(phase, step.error, track)
+        return marker.marks
+
+    async def _record(self) -> None:
+        spec, services, deadline = self.spec, self.ctx.services, self.ctx.deadline
+        session = await sessions.start(self.operator, services, spec.app_bundle_id, spec)
+        self.session_id = session.opening.id
+        try:
+            notes = session.feed.notes if session.feed else []
+            self.phases["session"] = {"passed": True, "traffic": spec.traffic, "notes": notes}
+            ids = [
+                await services.network.add_mock(self.operator, m, self.session_id)
+                for m in spec.mocks
+            ]
+            self.phases |= {"mocks": {"passed": True, "installed": ids[:20]}} if ids else {}
+            marks = await self._play("actions", deadline, session)
+            if self.error:
+                return
+            await asyncio.sleep(min(spec.settle_ms / 1000, deadline.remaining))
+            await self._assert(
+                [self._anchored(c, marks, session) for c in spec.assertions], session
+            )
+            usual = sessions.usual_output(services.host.settings, self.session_id)
+            wish = Wish(Path(spec.output_path or usual))
+            done = await sessions.finish(services, self.session_id, wish, self._tidier)
+            keys = compiled_result(done[0], done[1], wish, done[2]).as_json()
+            self.phases["compile"] = {
+                "passed": True,
+                **{k: keys[k] for k in _COMPILED_KEYS if k in keys},
+            }
+            self.phases["compile"] |= {"warnings": done[2]} if done[2] else {}
+        finally:
+            await services.captures.end(
+                session, self._tidier, aborted="The feature did not finish."
+            )
+
+    @property
+    def _tidier(self) -> Operator:
+        return self.operator.until(max(self.ctx.deadline, Deadline.after(_TEARDOWN_S)))
+
+    async def _assert(self, checks: list[Check], session: Session) -> None:
+        if not checks:
+            return
+        results = (await judge_live(checks, session, self.ctx.deadline)).results
+        self.phases["assertions"] = {"passed": True, "results": results}
+        with self.trace.track("assertions", self.operator.device) as track:
+            if error := failure_among(results):
+                self._fail("assertions", error, track)
+
+    def _anchored(self, check: Check, marks: list[tuple[float, int]], session: Session) -> Check:
+        """An index counts the spec's actions, among them waits, which a session does not record."""
+        if not (check.after_action and check.after_action.kind == "index"):
+            return check
+        firsts = [0, *accumulate(len(action.as_steps()) for action in self.spec.actions)]
+        index, everything = int(check.after_action.value), session.recording.interactions
+        (at, start), (_, end) = (
+            [*marks, (0, len(everything))][firsts[i]] for i in (index, index + 1)
+        )
+        own = [d for d in everything[start:end] if d.source == "dispatched" and d.action != "flow"]
+        lasted = own[-1].at + own[-1].lasted - own[0].at if own else 0
+        within = round(lasted) + (USUAL_WINDOW_MS if check.within_ms is None else check.within_ms)
+        anchor = Anchor(kind="timestamp", value=own[0].at if own else at)
+        return check.model_copy(update={"after_action": anchor, "within_ms": within})
