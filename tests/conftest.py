@@ -52,3 +52,8 @@ async def stock(serve, sandbox):
     """The same, with the resident UI server switched off."""
     sandbox.android[0].show("home")
     return (await serve(PODIUM_DISABLE_UI_SERVER="1")).on(sandbox.android[0])
+
+
+def pytest_addoption(parser):
+    about = "how many calls with generated wrong arguments each tool gets"
+    parser.addoption("--wrong-calls", type=int, default=40, help=about)

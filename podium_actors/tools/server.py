@@ -36,6 +36,7 @@ class Status(Result):
     orphans: list[dict[str, Any]]
     proxies: list[dict[str, Any]] | None
     call_count: int
+    task_count: int  # of the event loop
     calls: list[dict[str, Any]]
     actors: list[dict[str, Any]]
     next_cursor: str | None
@@ -58,6 +59,7 @@ async def server_status(args: StatusOf, ctx: Context) -> Status:
         orphans=[_process(entry) for entry in await offload(processes.ledger.orphans)],
         proxies=ctx.services.network.status(args.udid) or None,
         call_count=len(calls),
+        task_count=len(asyncio.all_tasks()),
         calls=[] if args.cursor else [_call(call) for call in calls[:_CALLS_SHOWN]],
         actors=list(page.items),
         next_cursor=page.next_cursor,
