@@ -138,6 +138,9 @@ class Settings(BaseModel):
     idle_ms: int = Field(
         120_000, ge=100, description="An unused UI server or driver is stopped after this long."
     )
+    daemon_idle_ms: int = Field(
+        900_000, ge=100, description="The command line's daemon ends when unused for this long."
+    )
     max_recording_ms: int = Field(
         600_000, ge=0, description="A recording is finished and kept after this long; 0 never."
     )

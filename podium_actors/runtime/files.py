@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from podium_actors.errors import Code, PodiumError
+from podium_actors.runtime.working_folder import working_folder
 
 ARTIFACT_LIFE_S = 7 * 24 * 3600
 
@@ -47,7 +48,8 @@ def write_atomically(path: Path, data: bytes) -> None:
 
 def user_path(text: str) -> Path:
     """A path as a person types it, made absolute without touching the disk."""
-    return Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111 - these never raise
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 - this one never raises
+    return Path(os.path.normpath(path if path.is_absolute() else working_folder() / path))
 
 
 def safe_name(text: str) -> str:

@@ -1,6 +1,7 @@
 """Blocking work, kept off the event loop in a pool that one device cannot fill."""
 
 import asyncio
+import contextvars
 import importlib
 import sys
 import weakref
@@ -31,7 +32,7 @@ async def offload(work: Callable[[], T], *, owner: str = "server") -> T:
 
     await share.acquire()
     # The share is held until the thread is free, not merely until the caller gives up.
-    job = _pool.submit(work)
+    job = _pool.submit(contextvars.copy_context().run, work)
     job.add_done_callback(release)
     return await asyncio.wrap_future(job)
 
