@@ -153,6 +153,19 @@ class Settings(BaseModel):
     max_trace_mb: int = Field(
         200, ge=1, description="The oldest traces of runs are deleted to stay under this size."
     )
+    http_token: str | None = Field(
+        None,
+        repr=False,
+        description="The bearer token that every HTTP client must then send. `serve --host` "
+        "needs one for any address but loopback.",
+    )
+    dashboard_port: int | None = Field(
+        None,
+        ge=1,
+        le=65535,
+        description="A stdio server or the command line's daemon also shows the dashboard on "
+        "this port of 127.0.0.1.",
+    )
     state_dir: Path = Field(
         default_factory=lambda: platformdirs.user_state_path("podium-actors", appauthor=False),
         description="Locks, records of child processes, and artifacts. Default: the user's "
