@@ -11,6 +11,7 @@ from pathlib import Path
 import android
 import browser
 import canvas
+import capture
 import flows
 import ios
 import logs_and_builds
@@ -48,6 +49,8 @@ SECTIONS = {
     "metro-no-delay": metro.flood_with_no_delay,
     "build-log": logs_and_builds.big_build_log,
     "rive": rive.analysis,
+    "compile": capture.compiling,
+    "recorded-tap": capture.recorded_tap,
 }
 NOTE = "Devices are stand-ins, and their delays are modelled, not measured on hardware."
 

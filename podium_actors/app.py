@@ -5,6 +5,7 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from podium_actors.automation.capture.registry import Captures
 from podium_actors.automation.network.proxies import Network
 from podium_actors.automation.recovery import return_overdue
 from podium_actors.bridges.metro_link import MetroLinks
@@ -49,7 +50,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
         handle.start()
     housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))
     recovery = asyncio.create_task(return_overdue(directory, host))
-    tasks = Tasks()
+    tasks, captures = Tasks(), Captures()
     network = Network(host, directory, root)
     try:
         yield Services(
@@ -60,6 +61,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
             metro=MetroLinks(root.child("metro")),
             relay=root.child("relay", lambda: Relay(settings)),
             network=network,
+            captures=captures,
             pages=Pages(),
             tasks=tasks,
             tools=tools,
@@ -70,6 +72,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
         await calls.stop()  # first, so that a cancelled call can still tidy up on its device
         await tasks.stop()
         await asyncio.wait([recovery])
+        await captures.close()
         await network.stop()
         await root.stop()
         await host.processes.end_all()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from podium_actors.automation.batch import Pace
+from podium_actors.automation.capture.registry import Captures
 from podium_actors.automation.effects import A, observed
 from podium_actors.automation.network.proxies import Network
 from podium_actors.automation.steps import Watched
@@ -34,6 +35,7 @@ class Services:
     metro: MetroLinks
     relay: Handle
     network: Network
+    captures: Captures
     pages: Pages
     tasks: Tasks
     tools: Mapping[str, "Tool"]  # those that the profile offers

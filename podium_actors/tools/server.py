@@ -3,7 +3,7 @@
 import asyncio
 import os
 from contextlib import suppress
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import model_validator
 
@@ -12,12 +12,15 @@ from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.ledger import Entry
 from podium_actors.runtime.supervision import Handle
-from podium_actors.runtime.threads import offload
+from podium_actors.runtime.threads import offload, preload
 from podium_actors.tools.calls import CallInfo, Cancel, ListCalls
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Arguments, Done, Effect, Result, Toolset
 from podium_actors.ui.text import quoted
 from podium_actors.version import __version__
+
+if TYPE_CHECKING:
+    from podium_actors.automation.capture.session import Session
 
 _CALLS_SHOWN = 50
 _TIDYING_S = 10.0
@@ -35,6 +38,7 @@ class Status(Result):
     processes: dict[str, int]
     orphans: list[dict[str, Any]]
     proxies: list[dict[str, Any]] | None
+    sessions: list[dict[str, Any]] | None
     call_count: int
     task_count: int  # of the event loop
     calls: list[dict[str, Any]]
@@ -45,7 +49,7 @@ class Status(Result):
 
 @tools.tool(Effect.READS)
 async def server_status(args: StatusOf, ctx: Context) -> Status:
-    """Shows running calls, actors with their turn, queue and restarts, mocks and orphans."""
+    """Shows running calls, actors (turn, queue, restarts), sessions, mocks and orphans."""
     pages, processes = ctx.services.pages, ctx.host.processes
     if args.cursor:
         page = pages.follow("actors", args.cursor)
@@ -58,6 +62,8 @@ async def server_status(args: StatusOf, ctx: Context) -> Status:
         processes={"running": processes.running, "started": processes.started},
         orphans=[_process(entry) for entry in await offload(processes.ledger.orphans)],
         proxies=ctx.services.network.status(args.udid) or None,
+        sessions=[_session(each, ctx) for each in _recording(ctx, args.udid)][:_CALLS_SHOWN]
+        or None,
         call_count=len(calls),
         task_count=len(asyncio.all_tasks()),
         calls=[] if args.cursor else [_call(call) for call in calls[:_CALLS_SHOWN]],
@@ -68,10 +74,15 @@ async def server_status(args: StatusOf, ctx: Context) -> Status:
 
 
 class Cleanup(Arguments):
-    action: Literal["orphans", "cancel", "restart", "mocks", "all"] = "orphans"
+    action: Literal["orphans", "cancel", "restart", "mocks", "sessions", "journals", "all"] = (
+        "orphans"
+    )
     udid: str | None = None
     call_id: int | None = None
     task_id: str | None = None
+    session_id: str | None = None
+    older_than_hours: float = 24
+    dry_run: bool = False
 
     @model_validator(mode="after")
     def _names_what_to_cancel(self) -> Self:
@@ -80,6 +91,12 @@ class Cleanup(Arguments):
             raise ValueError("cancel needs taskId, callId or udid")
         if self.action != "cancel" and names_one:
             raise ValueError("callId and taskId go with action cancel")
+        if self.session_id is not None and self.action not in ("sessions", "journals"):
+            raise ValueError("sessionId goes with action sessions or journals")
+        if self.action != "journals" and self.model_fields_set & {"older_than_hours", "dry_run"}:
+            raise ValueError("olderThanHours and dryRun go with action journals")
+        if self.action == "journals" and (self.udid or self.older_than_hours < 0):
+            raise ValueError("journals takes a sessionId, or olderThanHours from 0")
         return self
 
 
@@ -88,6 +105,8 @@ class Cleaned(Done):
     restarted: list[str]
     reaped: list[dict[str, Any]]
     mocks_removed: int | None
+    aborted: list[str] | None
+    journals: dict[str, Any] | None
     errors: list[str] | None
 
 
@@ -96,7 +115,8 @@ async def server_cleanup(args: Cleanup, ctx: Context) -> Cleaned:
     """Gets the server unstuck, for one udid or for every device.
 
     cancel ends calls (or one callId or taskId); restart revokes the turn and resets the links;
-    orphans ends processes left by dead servers; mocks removes them; all does each.
+    orphans ends processes left by dead servers; mocks removes them; sessions aborts recordings;
+    all does each. journals deletes ended recordings.
     """
     doomed: list[CallInfo] = []
     handles: list[Handle] = []
@@ -111,10 +131,13 @@ async def server_cleanup(args: Cleanup, ctx: Context) -> Cleaned:
         await asyncio.gather(*(handle.restart(turn_lost(handle.path)) for handle in handles))
     if args.action in ("orphans", "all"):
         reaped = await offload(ctx.host.processes.ledger.reap)
+    aborted, errors = await _abort(args, ctx) if args.action in ("sessions", "all") else ([], [])
     mocks = ctx.services.network.mocks(args.udid) if args.action in ("mocks", "all") else []
-    errors = await ctx.services.network.clear(mocks)
+    errors += await ctx.services.network.clear(mocks)
     return Cleaned(
         mocks_removed=len(mocks) or None,
+        aborted=aborted or None,
+        journals=await _prune(args, ctx) if args.action == "journals" else None,
         errors=errors or None,
         cancelled=[_call(call) for call in doomed[:_CALLS_SHOWN]],
         restarted=[handle.path for handle in handles],
@@ -141,6 +164,34 @@ async def _cancel(args: Cleanup, ctx: Context) -> list[CallInfo]:
     with suppress(TimeoutError):  # it is then still "cancelling" in task_status
         await asyncio.wait_for(asyncio.gather(*endings), min(_TIDYING_S, ctx.deadline.remaining))
     return doomed
+
+
+async def _abort(args: Cleanup, ctx: Context) -> tuple[list[str], list[str]]:
+    """Their ids, and what went wrong. Each can still be compiled."""
+    doomed = [s for s in _recording(ctx, args.udid) if args.session_id in (None, s.opening.id)]
+    if args.session_id is not None and not doomed:
+        message = f"The session {quoted(args.session_id)} is not recording."
+        raise PodiumError(Code.NOT_FOUND, message, "See server_status.")
+    endings = (ctx.services.captures.end(each, aborted="server_cleanup") for each in doomed)
+    problems = [problem for some in await asyncio.gather(*endings) for problem in some]
+    return [each.opening.id for each in doomed], problems
+
+
+async def _prune(args: Cleanup, ctx: Context) -> dict[str, Any]:
+    await preload("podium_actors.automation.capture.sessions")
+    from podium_actors.automation.capture.sessions import prune  # noqa: PLC0415 - seldom needed
+
+    age_s = args.older_than_hours * 3600
+    return await offload(lambda: prune(ctx.host.settings, age_s, args.session_id, dry=args.dry_run))
+
+
+def _recording(ctx: Context, udid: str | None) -> "list[Session]":
+    return ctx.services.captures.on(udid and ctx.services.directory.bare(udid))
+
+
+def _session(session: "Session", ctx: Context) -> dict[str, object]:
+    mocks = ctx.services.network.mocks(session_id=session.opening.id)
+    return {**session.summary(), "mockCount": len(mocks)}
 
 
 def _device_handles(ctx: Context, udid: str | None) -> list[Handle]:
