@@ -13,7 +13,8 @@ from tests.harness import APP
 
 SCHEMAS = {entry["name"]: entry["inputSchema"] for entry in listing(Settings.load({}))}
 TEXTS = [
-    "", " ", "\0", "a\nb", "\ud800", "東京👍🏽", "-x", "'\"`$(", "(", "{{ a }}", "${", "%s", "a" * 300,
+    "", " ", "\0", "a\nb", "\ud800", "東京👍🏽", "-x", "'\"`$(", "(", "{{ a }}", "${", "%s",
+    "a" * 300,
     "a" * 70_000, "a.png", "a.yaml", "a.mp4", "a/b", ".", "9" * 40, "²", "x://", "id:", "a-1", APP,
 ]  # fmt: skip
 NUMBERS = [0, -1, 1, 0.5, 2**31, 10**30, -(10**400), 1e308]
@@ -46,7 +47,9 @@ def odd(schema, chance):
     if kind == "object":
         fields = schema.get("properties") or {chance.choice(TEXTS): {"type": ["string", "number"]}}
         names = chance.sample(sorted(fields), min(len(fields), chance.randint(1, 2)))
-        return plausible(schema) | {name: odd(fields[name], chance) for name in names}
+        return plausible({**schema, "type": "object"}) | {
+            name: odd(fields[name], chance) for name in names
+        }
     return chance.choice({"string": TEXTS, "boolean": [True, False]}.get(kind, NUMBERS))
 
 
