@@ -144,6 +144,16 @@ class Settings(BaseModel):
     max_recording_ms: int = Field(
         600_000, ge=0, description="A recording is finished and kept after this long; 0 never."
     )
+    nats_url: str | None = Field(
+        None,
+        repr=False,
+        description="The NATS server of a device lab, whose devices are then listed as "
+        "`<host>/<id>`. Several go with commas.",
+    )
+    nats_creds: Path | None = Field(None, description="A NATS `.creds` file, or an NKey's seed.")
+    nats_ca: Path | None = Field(None, description="The authority of NATS's certificate, as PEM.")
+    nats_cert: Path | None = Field(None, description="A client certificate for NATS, as PEM.")
+    nats_key: Path | None = Field(None, description="Its key, unless that file holds it too.")
     path_root: Path | None = Field(
         None, description="Confines every path that a call or a flow names to this folder."
     )
