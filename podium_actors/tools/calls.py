@@ -1,7 +1,7 @@
 """The actor under which every call runs, each in a task of its own."""
 
 import itertools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from typing import Any, ClassVar, Generic
 
 import msgspec
@@ -21,10 +21,15 @@ class CallInfo(msgspec.Struct, frozen=True):
     tool: str
     udid: str | None
     began: float
+    several: tuple[str, ...] = ()  # the devices of a matrix or a scenario
 
     @classmethod
-    def begin(cls, tool: str, udid: str | None) -> "CallInfo":
-        return cls(next(_numbers), tool, udid, now())
+    def begin(cls, tool: str, udid: str | None, several: Iterable[str] = ()) -> "CallInfo":
+        return cls(next(_numbers), tool, udid, now(), tuple(several))
+
+    @property
+    def udids(self) -> tuple[str, ...]:
+        return (self.udid,) if self.udid else self.several
 
     def __str__(self) -> str:
         return f"{self.tool} (call {self.number})"

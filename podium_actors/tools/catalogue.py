@@ -40,6 +40,7 @@ from podium_actors.tools import (
     webviews,
 )
 from podium_actors.tools.declaration import Tool
+from podium_actors.tools.defaults import may_be_left_out
 from podium_actors.tools.profiles import offered
 from podium_actors.tools.schema import input_schema
 
@@ -119,8 +120,8 @@ def listing(settings: Settings) -> list[dict[str, Any]]:
     entries, schemas = [], json.loads(SCHEMAS.read_bytes())
     for tool in offered(TOOLS, settings).values():
         schema = schemas[tool.name]
-        if settings.default_udid and "udid" in schema.get("required", ()):
-            schema["required"].remove("udid")
+        for name in may_be_left_out(tool, settings).intersection(schema.get("required", ())):
+            schema["required"].remove(name)
         entries.append(
             {
                 "name": tool.name,

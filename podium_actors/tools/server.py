@@ -204,7 +204,7 @@ async def _other_calls(ctx: Context, udid: str | None) -> list[CallInfo]:
     return [
         call
         for call in await ctx.services.calls.ask(ListCalls(), ctx.deadline)
-        if str(call) != ctx.call_name and (udid is None or bare(call.udid or "") == bare(udid))
+        if str(call) != ctx.call_name and (udid is None or bare(udid) in map(bare, call.udids))
     ]
 
 
