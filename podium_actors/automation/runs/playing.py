@@ -94,11 +94,12 @@ class Player:
 
 
 def masked(result: FlowResult, mask: Mask, of_values: Mask) -> FlowResult:
-    """Before anything cuts its texts short."""
+    """Before anything cuts its texts short. `of_values` is for what the caller goes on to use."""
 
     def of_step(step: StepResult) -> StepResult:
         error = step.error and masked_error(step.error, mask)
-        return replace(step, name=mask(step.name), report=mask(step.report), error=error)
+        saved = {"path": of_values(step.report["path"])} if "path" in step.report else {}
+        return replace(step, name=mask(step.name), report=mask(step.report) | saved, error=error)
 
     if not mask:
         return result

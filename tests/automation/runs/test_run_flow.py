@@ -46,6 +46,12 @@ async def test_env_is_masked_in_the_answer_but_for_output(android):
     assert "918273" not in json.dumps(result)
 
 
+async def test_a_picture_saved_under_a_variable_can_be_found(android, tmp_path):
+    yaml = HEAD + "- takeScreenshot: ${OUT}/home"
+    result = await android.ok("run_flow", yaml=yaml, env={"OUT": str(tmp_path)})
+    assert Path(result["steps"][0]["path"]).samefile(tmp_path / "home.png")
+
+
 async def test_a_file_of_steps_runs_beside_maestros(android, tmp_path):
     write_flows(tmp_path, main=[{"flow": "count"}, {"expect": "Taps: {{ n }}"}], count=[COUNT])
     (tmp_path / "more.yaml").write_text(HEAD + "- tapOn: Count")
