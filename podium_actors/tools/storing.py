@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from podium_actors.automation.capture.segments import registry_of, segment_keys, segments_in
 from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.effects import readable
 from podium_actors.automation.runs.playing import Player, failure_report
@@ -20,7 +21,7 @@ from podium_actors.formats.json_file import shaped
 from podium_actors.formats.project_config import filled_in, no_such_key, value_at
 from podium_actors.formats.variables import placeholder
 from podium_actors.runtime.files import user_path
-from podium_actors.runtime.threads import offload
+from podium_actors.runtime.threads import offload, preload
 from podium_actors.runtime.user_files import read_text
 from podium_actors.tools.context import Context
 from podium_actors.tools.loading import compiled, compiler_for
@@ -28,6 +29,7 @@ from podium_actors.tools.paging import PAGE_BYTES, Page
 from podium_actors.tools.project_forms import Configured, FlowStore, OfProject, Stored
 
 _WAYPOINTS_SHOWN = 100
+_SEGMENTS_SHOWN = 20
 _TOO_LONG = ["It is too long to show here: read the file at path."]
 
 
@@ -42,8 +44,18 @@ async def flow_store(args: FlowStore, ctx: Context) -> Stored:
         compiler.project.require_chosen()
     if args.action == "list":
         flows, names = await offload(lambda: _listed(compiler), owner="flows")
-        page = pages.first("flows", flows, beside=names, path=str(compiler.folder.path))
-        return _page(page).model_copy(update={"waypoints": names or None})
+        known = await offload(lambda: segments_in(registry_of(compiler.project)), owner="flows")
+        beside = {
+            "waypoints": names or None,
+            "segments": [*map(segment_keys, known[-_SEGMENTS_SHOWN:])] or None,
+        }
+        page = pages.first("flows", flows, beside=beside, path=str(compiler.folder.path))
+        return _page(page).model_copy(update=beside)
+    if args.action == "segment":
+        await preload("podium_actors.tools.capturing")
+        from podium_actors.tools.capturing import save_segment  # noqa: PLC0415 - seldom needed
+
+        return await save_segment(args.name or "", args.session_id or "", compiler.project, ctx)
     if args.action == "mark":
         return await _mark(args, compiler, ctx)
     if args.action == "goto":
