@@ -17,6 +17,7 @@ from podium_actors.formats.project_config import VERSION, Config, filled_in, wit
 from podium_actors.runtime.files import explained, user_path, write_atomically
 from podium_actors.runtime.threads import offload
 from podium_actors.runtime.user_files import read_text
+from podium_actors.runtime.working_folder import working_folder
 from podium_actors.settings import Settings
 
 MARKER = ".devicetools"
@@ -75,7 +76,7 @@ def find_project(environ: Mapping[str, str], given: str | None) -> Project:
                 )
             return _read(path / CONFIG if path.is_dir() else path, environ)
     with explained("read", Path()):
-        here = Path.cwd()
+        here = working_folder()
         for folder in (here, *here.parents):
             if (folder / MARKER).is_file() or _marked_by_a_folder(folder):
                 return _read(folder / CONFIG, environ)

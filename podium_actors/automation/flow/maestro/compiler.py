@@ -29,6 +29,7 @@ from podium_actors.errors import excerpt
 from podium_actors.formats.user_text import closest
 from podium_actors.formats.user_yaml import Items, Map, line_of, load_documents
 from podium_actors.runtime.user_files import read_text
+from podium_actors.runtime.working_folder import working_folder
 from podium_actors.settings import Settings
 
 T = TypeVar("T")
@@ -53,7 +54,7 @@ def compile_file(path: Path, settings: Settings) -> Flow:
 def compile_text(text: str, settings: Settings, folder: Path | None = None) -> Flow:
     """What it includes is sought in `folder`, else in the working one."""
     return replace(
-        _Compiler(settings).flow(text, Place(INLINE, folder or Path.cwd()), "flow"), text=text
+        _Compiler(settings).flow(text, Place(INLINE, folder or working_folder()), "flow"), text=text
     )
 
 
