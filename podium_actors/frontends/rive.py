@@ -3,10 +3,9 @@
 import argparse
 from pathlib import Path
 
-KIT_HELP = "coverage-gated tests of a Rive file; no existing file is overwritten"
 
-
-def add_kit_arguments(init: argparse.ArgumentParser) -> None:
+def _add_kit_arguments(init: argparse.ArgumentParser) -> None:
+    init.set_defaults(task="rive-e2e")
     init.add_argument("targetDir", nargs="?", default=".", metavar="DIR", help="gets rive-e2e/")
     init.add_argument("--src", metavar="FILE", help="the .riv file")
     init.add_argument("--udid", help="a device that shows it")
@@ -32,7 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     check.add_argument("--url", help="in place of the config's")
     check.add_argument("--flow", metavar="NAME", help="in place of the config's")
     check.add_argument("--update", action="store_true", help="with drift: accept the changes")
-    check.add_argument("--json", action="store_true", help="print the result as JSON")
+    check.add_argument(
+        "--json", action="store_true", default=argparse.SUPPRESS, help="print the result as JSON"
+    )
 
 
 def run(args: argparse.Namespace) -> int:
@@ -42,10 +43,6 @@ def run(args: argparse.Namespace) -> int:
     return tasks[args.task](args)
 
 
-class Init:
+class Kit:
     run = staticmethod(run)
-
-    @staticmethod
-    def add_arguments(parser: argparse.ArgumentParser) -> None:
-        kits = parser.add_subparsers(dest="task", metavar="KIT", required=True)
-        add_kit_arguments(kits.add_parser("rive-e2e", help=KIT_HELP))
+    add_arguments = staticmethod(_add_kit_arguments)

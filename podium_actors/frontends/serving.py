@@ -28,11 +28,15 @@ def server_settings(args: argparse.Namespace) -> Iterator[Settings]:
     """Also sets up the log and the limit on sockets, and runs the phones of `--sandbox`."""
     with environment(args.sandbox, args.sandbox_ios) as environ:
         settings = Settings.load(environ)
-        logging.basicConfig(format="podium-actors %(levelname)s %(name)s: %(message)s")
-        # Only our own log: the SDK's debug lines hold whole messages, typed passwords included.
-        logging.getLogger("podium_actors").setLevel(settings.log_level.upper())
-        _allow_many_sockets()
+        prepare_process(settings)
         yield settings
+
+
+def prepare_process(settings: Settings) -> None:
+    logging.basicConfig(format="podium-actors %(levelname)s %(name)s: %(message)s")
+    # Only our own log: the SDK's debug lines hold whole messages, typed passwords included.
+    logging.getLogger("podium_actors").setLevel(settings.log_level.upper())
+    _allow_many_sockets()
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""The tools from Python, with or without asyncio."""

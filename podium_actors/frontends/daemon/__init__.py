@@ -1,0 +1,1 @@
+"""The server behind the command line, which keeps refs and links between commands."""
