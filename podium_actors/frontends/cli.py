@@ -10,7 +10,7 @@ from typing import Any, NoReturn, Protocol, cast
 from podium_actors.errors import PodiumError
 from podium_actors.frontends.commands import COMMANDS
 from podium_actors.frontends.outcomes import EXIT_ENVIRONMENT, EXIT_INTERRUPTED, EXIT_USAGE
-from podium_actors.frontends.terminal.text import warn
+from podium_actors.frontends.terminal.text import columns_of, warn
 from podium_actors.frontends.terminal.verb import COMMON, Verb, add_all
 from podium_actors.version import __version__
 
@@ -28,8 +28,7 @@ class Command(Protocol):
 class _Help(argparse.HelpFormatter):
     def __init__(self, prog: str) -> None:
         # argparse makes one for every argument, and would import shutil to find the width.
-        columns = os.get_terminal_size().columns if os.isatty(1) else 0
-        super().__init__(prog, width=(columns or 100) - 2)
+        super().__init__(prog, width=columns_of(1) - 2)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -71,7 +70,9 @@ def _parse(words: list[str]) -> argparse.Namespace:
         _parser(COMMANDS, ()).error(f"there is no command {words[at][:60]!r}; {advice}")
     parser = _parser([words[at]], [words[at]])
     args, left = parser.parse_known_args(words)
-    if left and isinstance(_load(words[at]), Verb):
+    if not isinstance(_load(words[at]), Verb):
+        _refuse_verb_options(_parser((), ()).parse_args(words[:at]), words[at])
+    elif left:
         # Before Python 3.12.7, argparse loses an optional word that follows an option.
         own = _Parser(prog=f"podium-actors {words[at]}")
         _add_arguments(words[at], own)
@@ -79,6 +80,12 @@ def _parse(words: list[str]) -> argparse.Namespace:
         args.command = words[at]
         return own.parse_intermixed_args(words[at + 1 :], args)
     return parser.parse_args(words) if left else args
+
+
+def _refuse_verb_options(args: argparse.Namespace, what: str) -> None:
+    """Ignoring one would leave the user believing that it held."""
+    if args.device or args.project or args.no_daemon:
+        _parser((), ()).error(f"--device, --project and --no-daemon do not apply to {what}")
 
 
 def _join_a_long_name(words: list[str], at: int) -> None:
@@ -157,8 +164,7 @@ def _serve(args: argparse.Namespace) -> int:
 
     from podium_actors.frontends.serving import lasting_imports, server_settings  # noqa: PLC0415
 
-    if args.device or args.project or args.json or args.no_daemon:
-        _parser(COMMANDS, ()).error("--device, --project, --json and --no-daemon need a command")
+    _refuse_verb_options(args, "the MCP server")
     with server_settings(args) as settings:
         with lasting_imports():
             from podium_actors.frontends.stdio import serve  # noqa: PLC0415

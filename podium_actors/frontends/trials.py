@@ -26,6 +26,7 @@ class Selftest:
     @staticmethod
     def run(args: argparse.Namespace) -> int:
         from podium_actors.frontends.selftest import run_selftest  # noqa: PLC0415 - as above
-        from podium_actors.settings import Settings  # noqa: PLC0415
+        from podium_actors.frontends.serving import server_settings  # noqa: PLC0415
 
-        return asyncio.run(run_selftest(Settings.load(), args.udid, args.report))
+        with server_settings(args) as settings:
+            return asyncio.run(run_selftest(settings, args.udid, args.report))

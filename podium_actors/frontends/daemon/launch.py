@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from podium_actors.errors import Code
-from podium_actors.frontends.daemon.address import PACKAGE, sockets_in
+from podium_actors.frontends.daemon.address import PACKAGE
 from podium_actors.frontends.daemon.client import Connection
 from podium_actors.frontends.outcomes import SetupError
 
@@ -39,9 +39,11 @@ def launch(address: str, environ: Mapping[str, str], android: int, simulators: i
 
 def _dismiss_rivals(folder: Path, kind: str) -> None:
     """Those with other settings: a phone has one automation connection, which they may hold."""
-    for address in sockets_in(str(folder)):
-        if Path(address).name.startswith(f"{kind}-") and (rival := Connection.to(address)):
+    for path in folder.glob(f"{kind}-*.sock"):
+        if rival := Connection.to(str(path)):
             rival.dismiss("if unused", _LEAVING_S)
+        else:
+            path.unlink(missing_ok=True)
 
 
 def _start(path: Path, environ: Mapping[str, str], android: int, simulators: int) -> None:

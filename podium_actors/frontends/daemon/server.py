@@ -16,7 +16,6 @@ from podium_actors.app import running
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.frontends.daemon.address import PROTOCOL
 from podium_actors.frontends.daemon.client import MAX_REQUEST_BYTES
-from podium_actors.frontends.dashboard.beside import dashboard_beside
 from podium_actors.frontends.desk import Desk, Request
 from podium_actors.frontends.outcomes import Payload
 from podium_actors.frontends.serving import server_settings
@@ -164,7 +163,7 @@ def _report(outcome: Payload) -> None:
 
 
 async def _serve(settings: Settings, path: Path, build: str) -> None:
-    async with running(settings) as services, dashboard_beside(services):
+    async with running(settings) as services:
         await Daemon(Desk(services), path, build).serve()
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from podium_actors.errors import PodiumError, invalid
@@ -13,7 +14,7 @@ from podium_actors.frontends.terminal.session import Session
 from podium_actors.frontends.terminal.text import say, say_table, warn
 from podium_actors.frontends.terminal.verb import TIMEOUT, VARIABLES, arg, flag, pair, verb
 
-_OUR_PAGE = b"podium-actors"
+_OUR_PAGE = " · podium-actors</title>".encode()
 _TAGS = {"action": "append", "metavar": "TAG"}
 
 
@@ -34,6 +35,9 @@ _TAGS = {"action": "append", "metavar": "TAG"}
 def test(args: Namespace, session: Session) -> int:
     """Runs every flow on every device that is ready, or on each --device."""
     session.starts_a_daemon = False  # a CI job must leave nothing behind
+    junit, page = (Path(os.path.expanduser(path)).absolute() for path in (args.junit, args.html))  # noqa: PTH111
+    _clear(junit, b"<testsuite")
+    _clear(page, _OUR_PAGE)
     named, session.devices = session.devices, []
     result = session.whole(
         "run_matrix",
@@ -49,7 +53,7 @@ def test(args: Namespace, session: Session) -> int:
         timeoutMs=args.timeout,
     )
     try:
-        result["html"] = _write_page(result.get("trace"), Path(args.html).expanduser().absolute())
+        result["html"] = _write_page(result.get("trace"), page)
     except PodiumError as error:
         result["warnings"] = [f"No HTML report was written. {error.message}"]
     session.show(result, _table)
@@ -121,16 +125,20 @@ def _write_page(trace: str | None, path: Path) -> str:
     if trace is None:
         raise invalid("The run left no trace.", "Check the free space of PODIUM_STATE_DIR.")
     with explained("write", path):
-        if path.exists() and not (path.is_file() and _is_a_report(path)):
+        if path.exists():  # one of ours would have been cleared
             raise invalid(f"{path} is some other file, and was left alone.", "Name a new file.")
     write_atomically(path, render_trace(Path(trace)).encode(errors="replace"))
     return str(path)
 
 
-def _is_a_report(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(2048).lower()
-    return not start or (start.startswith(b"<!doctype html") and _OUR_PAGE in start)
+def _clear(path: Path, mark: bytes) -> None:
+    """However this run ends, an earlier one's report must not pass for its own."""
+    with suppress(OSError):  # writing the new one says why
+        if path.is_file():
+            with path.open("rb") as file:
+                start = file.read(2048)
+            if mark in start or not start:
+                path.unlink()
 
 
 def _table(result: Payload) -> None:

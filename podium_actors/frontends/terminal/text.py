@@ -15,6 +15,7 @@ _AS_JSON = {code: f"\\u{code:04x}" for code in _ACTIVE}
 _IN_A_CELL = {**_AS_TEXT, 9: "\\t", 10: "\\n"}
 _COLOURS = {"bold": "1", "red": "31", "green": "32", "yellow": "33"}
 _BAR_CELLS = 24
+_USUAL_COLUMNS = 100
 
 
 def inert(text: str) -> str:
@@ -27,6 +28,13 @@ def one_line(value: object) -> str:
 
 def is_terminal(stream: TextIO) -> bool:
     return stream.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def columns_of(descriptor: int) -> int:
+    try:
+        return os.get_terminal_size(descriptor).columns or _USUAL_COLUMNS
+    except (OSError, ValueError):
+        return _USUAL_COLUMNS
 
 
 def say(text: str, colour: str | None = None, *, stream: TextIO | None = None) -> None:
@@ -99,7 +107,7 @@ class ProgressLine:
             full = _BAR_CELLS * min(int(count[1]), total) // total
             bar = f"[{'#' * full:-<{_BAR_CELLS}}] "
             self._bar = "" if counts_steps else bar
-        columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        columns = columns_of(2)
         line = (bar + one_line(news))[: columns - 1]
         while width(line) >= columns:
             line = line[:-1]
