@@ -16,6 +16,7 @@ from podium_actors.app import running
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.frontends.daemon.address import PROTOCOL
 from podium_actors.frontends.daemon.client import MAX_REQUEST_BYTES
+from podium_actors.frontends.dashboard.beside import dashboard_beside
 from podium_actors.frontends.desk import Desk, Request
 from podium_actors.frontends.outcomes import Payload
 from podium_actors.frontends.serving import server_settings
@@ -77,7 +78,7 @@ class Daemon:
         if self._leaving:  # nobody could reach it to end the rest, so leaving does that
             return False
         recording = any("recording" in handle.details() for handle in services.root.walk())
-        return recording or bool(services.network.proxies())
+        return recording or bool(services.network.proxies() or services.captures.running)
 
     def _leave(self, how: str) -> None:
         self._leaving, self._at_once = True, self._at_once or how == "now"
@@ -163,7 +164,7 @@ def _report(outcome: Payload) -> None:
 
 
 async def _serve(settings: Settings, path: Path, build: str) -> None:
-    async with running(settings) as services:
+    async with running(settings) as services, dashboard_beside(services):
         await Daemon(Desk(services), path, build).serve()
 
 
