@@ -12,6 +12,7 @@ import android
 import browser
 import canvas
 import capture
+import command_line
 import flows
 import ios
 import logs_and_builds
@@ -29,6 +30,7 @@ SECTIONS = {
     "scale": android.many_phones,
     "hung": android.one_phone_hung,
     "start": startup.start_and_memory,
+    "command": command_line.warm_tap,
     "ios-tap": ios.tap_with_no_delay,
     "ios-modelled": ios.tap_with_modelled_delays,
     "ios-scale": ios.twelve_simulators,

@@ -7,6 +7,12 @@ from podium_actors.version import __version__
 
 # Loaded on first use: every program of the package, however small, passes through this module.
 _HOMES = {
+    "AsyncDevice": "frontends.api.asynchronous",
+    "AsyncPodium": "frontends.api.asynchronous",
+    "CallFailedError": "frontends.outcomes",
+    "Device": "frontends.api.blocking",
+    "Podium": "frontends.api.blocking",
+    "Result": "frontends.api.verbs",
     "PodiumError": "errors",
     "UISchema": "ui.forms.schema",
     "advise_rive": "formats.rive.advisor",
@@ -18,7 +24,13 @@ _HOMES = {
     "render_rive_report": "formats.rive.report",
 }
 __all__ = [
+    "AsyncDevice",
+    "AsyncPodium",
+    "CallFailedError",
+    "Device",
+    "Podium",
     "PodiumError",
+    "Result",
     "UISchema",
     "__version__",
     "advise_rive",
@@ -36,6 +48,10 @@ if TYPE_CHECKING:
     from podium_actors.errors import PodiumError
     from podium_actors.formats.rive.advisor import advise_rive
     from podium_actors.formats.rive.report import render_rive_report
+    from podium_actors.frontends.api.asynchronous import AsyncDevice, AsyncPodium
+    from podium_actors.frontends.api.blocking import Device, Podium
+    from podium_actors.frontends.api.verbs import Result
+    from podium_actors.frontends.outcomes import CallFailedError
     from podium_actors.ui.forms.schema import UISchema
     from podium_actors.ui.forms.sources import generate_schema
 else:
