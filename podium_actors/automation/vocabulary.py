@@ -6,10 +6,20 @@ from pydantic import Field
 
 from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.happenings import EventStep, SetStep
+from podium_actors.automation.network.steps import ClearMocksStep, MockStep
 from podium_actors.automation.setup_steps import AlertStep, InstallStep
 from podium_actors.automation.steps import BasicStep
 
 AnyStep = Annotated[
-    BasicStep | LaunchStep | StopStep | OpenUrlStep | SetStep | EventStep | InstallStep | AlertStep,
+    BasicStep
+    | LaunchStep
+    | StopStep
+    | OpenUrlStep
+    | SetStep
+    | EventStep
+    | MockStep
+    | ClearMocksStep
+    | InstallStep
+    | AlertStep,
     Field(discriminator="action"),
 ]

@@ -41,6 +41,7 @@ class Stage:
         placeholders: Mapping[str, str],
     ) -> None:
         self.host, self.directory = around.host, around.directory
+        self.network = around.network
         family = device.info.platform.partition("-")[0]
         self.platform = family if family in ("android", "ios") else "web"  # as flows name it
         self.env = dict(env)
