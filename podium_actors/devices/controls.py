@@ -179,9 +179,9 @@ class Controls:
     dials: Mapping[str, Dial] = field(default_factory=dict)  # by the keys of `CONDITIONS`
     # What a user must know once it goes through a proxy whose authority is `{certificate}`.
     proxy_advice: str = (
-        "For HTTPS the device must trust {certificate}. A simulator takes it from device_manage. "
-        "On an iPhone open http://mitm.it, install the profile, and switch it on in Settings > "
-        "General > About > Certificate Trust Settings."
+        "For HTTPS the device must trust {certificate}. A simulator takes it from device_manage "
+        "(addRootCert). On an iPhone open http://mitm.it, install the profile, and switch it on "
+        "in Settings > General > About > Certificate Trust Settings."
     )
     identity: Backends[Identifying] = field(default_factory=Backends)  # by default, its id
     describing: Backends[Describing] = field(default_factory=Backends)

@@ -7,11 +7,13 @@ from pydantic import Field
 
 from podium_actors.automation.reports import Acted
 from podium_actors.automation.steps import Watched
+from podium_actors.bridges.mitm_program import mitmdump
 from podium_actors.devices.capabilities import Orientation
 from podium_actors.devices.device import Operator
 from podium_actors.devices.sources import Check, DeviceInfo
 from podium_actors.errors import PodiumError
 from podium_actors.models import Output
+from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Arguments, Done, Effect, OnDevice, Result, Toolset
 from podium_actors.tools.gestures import InApp
@@ -41,6 +43,8 @@ async def podium_health(_: Arguments, ctx: Context) -> Health:
         backend = f"{native} (native)"
     else:
         backend = "maestro (fallback)" if checks[-1].ok else "none"
+    proxy = mitmdump(ctx.host.settings)
+    checks.append(Check("mitmdump", bool(await offload(proxy.find)), proxy.install))
     return Health(
         platforms=[platform for source in sources for platform in source.platforms],
         toolchain={check.name: check.ok for check in checks},

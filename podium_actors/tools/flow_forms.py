@@ -33,6 +33,8 @@ class RunFlow(Backgroundable, OnDevice):
     dry_run: bool = False
     junit: Artifact | None = None
     profile: bool = False
+    stubs_dir: InputFile | None = None
+    stub_server_port: int | None = Field(None, ge=0, le=65535)
     cursor: str | None = None
 
     @model_validator(mode="after")
@@ -42,6 +44,8 @@ class RunFlow(Backgroundable, OnDevice):
             raise ValueError("exactly one of yaml, files and dir is needed, or a saved flow's name")
         if not (self.udid or self.dry_run or self.cursor or self.name or self.project):
             raise ValueError("udid is required, except for a dry run")
+        if self.stub_server_port is not None and not self.stubs_dir:
+            raise ValueError("stubServerPort needs stubsDir")
         return self
 
     def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - it has its own
@@ -63,6 +67,7 @@ class FlowsRun(Done):
     output: dict[str, Any] | None = None
     warnings: list[str] | None = None
     profiling: dict[str, Any] | None = None
+    replay: dict[str, Any] | None = None
     trace: str | None = None
     junit: str | None = None
     warning: str | None = None

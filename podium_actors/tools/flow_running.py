@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from podium_actors.automation.flow.delegate import require_runnable
 from podium_actors.automation.flow.maestro.workspace import Entry, Suite
@@ -15,12 +16,16 @@ from podium_actors.automation.runs.trace import Trace, Track, masking, tracing
 from podium_actors.automation.saved.compiler import Compiler, Program
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError, invalid
-from podium_actors.runtime.threads import offload
+from podium_actors.runtime.files import user_path
+from podium_actors.runtime.threads import offload, preload
 from podium_actors.tools.context import Context
 from podium_actors.tools.flow_forms import FlowsRun, RunFlow
 from podium_actors.tools.flow_results import summary, verdict_on
 from podium_actors.tools.loading import compiled, compiler_for, programs_of, suite_of
 from podium_actors.tools.paging import Page
+
+if TYPE_CHECKING:
+    from podium_actors.automation.network.replay import Replay
 
 _PROFILES_SHOWN = 5  # of a suite; its trace has all
 _VARIABLE = re.compile(r"\$\{\s*(\w+)\s*\}")
@@ -45,6 +50,10 @@ async def _run(args: RunFlow, ctx: Context) -> tuple[list[Flow], list[FlowResult
         await require_runnable(program.flow, ctx.services)
     player = Player(ctx.services, ctx.pace(stop_on_error=True), ctx.deadline)
     async with tracing(ctx.host, "run_flow", compiler.mask) as trace, ctx.operate(udid) as operator:
+        replay = await _replay(args, operator, ctx)
+        if replay and replay.port:
+            told = {"STUB_SERVER_PORT": str(replay.port)}
+            programs = [replace(each, env={**told, **each.env}) for each in programs]
         play = partial(_profiled, player, compiler.app_id) if args.profile else player.play
         results = await _in_order(operator, suite, programs, trace, play)
         failed = next((track for track in trace.tracks if track.failure), None)
@@ -53,6 +62,7 @@ async def _run(args: RunFlow, ctx: Context) -> tuple[list[Flow], list[FlowResult
     shown = ("screenshot", "snapshot") if len(programs) == 1 else ("screenshot",)
     evidence = {key: seen[key] for key in shown if key in seen}
     evidence |= {"trace": trace.path} if trace.path else {}
+    evidence |= {"replay": compiler.mask(replay.report())} if replay else {}
     if args.profile:
         by_flow = {track.name: track.metrics for track in trace.tracks[:_PROFILES_SHOWN]}
         evidence["profiling"] = by_flow if len(programs) > 1 else trace.tracks[0].metrics
@@ -61,6 +71,16 @@ async def _run(args: RunFlow, ctx: Context) -> tuple[list[Flow], list[FlowResult
     of_output = compiler.mask if args.name else compiler.variables
     results = [masked(result, compiler.mask, of_output) for result in results]
     return [program.flow for program in programs], results, evidence
+
+
+async def _replay(args: RunFlow, operator: Operator, ctx: Context) -> "Replay | None":
+    if not args.stubs_dir:
+        return None
+    await preload("podium_actors.automation.network.replay")
+    from podium_actors.automation.network.replay import replaying  # noqa: PLC0415 - seldom needed
+
+    stubs = replaying(operator, ctx.services, user_path(args.stubs_dir), args.stub_server_port)
+    return await operator.leftovers.enter_async_context(stubs)
 
 
 def _load(args: RunFlow, compiler: Compiler) -> tuple[Suite, list[Program]]:

@@ -1,6 +1,7 @@
 """Traffic that another program recorded, and hands over as HAR."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Hashable
 from pathlib import Path
 
@@ -16,6 +17,10 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import explained, user_path
 from podium_actors.runtime.har_files import load_har
 from podium_actors.runtime.threads import offload
+
+_COARSE = (
+    "The archive has whole seconds only, so a request may be put with the step before its own."
+)
 
 
 class _ArchiveFeed(Feed):
@@ -34,9 +39,16 @@ class _ArchiveFeed(Feed):
     def _take(self, archive: list[Exchange]) -> None:
         """One without an answer may have it in the next export."""
         self._unanswered = []
+        # Some exporters give whole seconds, within which equal requests are not one.
+        coarse = bool(archive) and not any(each.started_ms % 1000 for each in archive)
+        if coarse and _COARSE not in self.notes:
+            self.notes.append(_COARSE)
+        since, seen = self._began_ms - self._began_ms % (1000 if coarse else 1), Counter[Hashable]()
         for exchange in archive:
-            key = exchange.url, exchange.started_ms, exchange.method, hash(exchange.request_body)
-            if exchange.started_ms < int(self._began_ms) or key in self._told:
+            call = exchange.url, exchange.started_ms, exchange.method, hash(exchange.request_body)
+            seen[call] += coarse
+            key = call, max(seen[call], 1)
+            if exchange.started_ms < since or key in self._told:
                 continue
             if exchange.error == "no answer":
                 self._unanswered.append(exchange)

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
@@ -66,10 +67,11 @@ def request_patterns(routes: Sequence[Route]) -> dict[Route, dict[str, Any]]:
     for (method, path), group in siblings.items():
         hosts, servers = {r.host for r in group}, {(r.host, r.port) for r in group}
         names = sorted({name for route in group for name, _ in route.query})[:_MAX_ABSENT]
+        lists = {a for route in group for (a, _), (b, _) in pairwise(route.query) if a == b}
         escaped = "[^/]+".join(_SPECIAL.sub(r"\\\g<0>", part) for part in path.split(MASK))
         for route in group:
             # WireMock ignores a parameter that a pattern does not name.
-            query = {name: {"absent": True} for name in names} | _parameters(route.query)
+            query = {name: {"absent": True} for name in names} | _parameters(route.query, lists)
             patterns[route] = {
                 "method": method,
                 "urlPathPattern": escaped,
@@ -81,12 +83,12 @@ def request_patterns(routes: Sequence[Route]) -> dict[Route, dict[str, Any]]:
     return patterns
 
 
-def _parameters(query: Sequence[tuple[str, str]]) -> dict[str, Any]:
+def _parameters(query: Sequence[tuple[str, str]], lists: set[str]) -> dict[str, Any]:
     values = defaultdict(list)
     for name, value in query:
         values[name].append({"matches": ".*"} if value == MASK else {"equalTo": value})
     return {
-        name: each[0] if len(each) == 1 else {"hasExactly": each} for name, each in values.items()
+        name: {"hasExactly": each} if name in lists else each[0] for name, each in values.items()
     }
 
 
