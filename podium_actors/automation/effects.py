@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Acted, Change
@@ -22,6 +22,9 @@ from podium_actors.ui.snapshot import text_form
 from podium_actors.ui.snapshot.refs import Snapshot
 from podium_actors.ui.stillness import FRAME_GAP_S
 
+if TYPE_CHECKING:
+    from podium_actors.automation.network.proxies import Network
+
 A = TypeVar("A", bound=Acted)
 
 EFFECT_WAIT_S = 1.5
@@ -36,6 +39,8 @@ class Surroundings(Protocol):
     def host(self) -> Host: ...
     @property
     def directory(self) -> Directory: ...
+    @property
+    def network(self) -> "Network": ...
 
 
 class _StillMovingError(NotYetError):

@@ -79,7 +79,11 @@ async def test_a_har_file_counts_from_the_start_and_once(android, tmp_path):
 
 
 async def test_proxyman(serve, sandbox, tmp_path):
-    udid, program, session = sandbox.android[0].id, tmp_path / "proxyman-cli", tmp_path / "session.har"
+    udid, program, session = (
+        sandbox.android[0].id,
+        tmp_path / "proxyman-cli",
+        tmp_path / "session.har",
+    )
     server = await serve(PROXYMAN_CLI_PATH=str(program))
     with pytest.raises(PodiumError, match="proxyman-cli was not found"):
         await listen(server, udid, "proxyman")

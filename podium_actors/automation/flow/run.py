@@ -3,7 +3,7 @@
 import asyncio
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import cast
 
 from podium_actors.automation.batch import FATAL, OwnStep, Pace, perform
@@ -67,7 +67,7 @@ async def _run(
         **setting.env,
     }
     stage = Stage(around, operator.device, env, setting.placeholders)
-    running = _Run(operator, stage, pace, setting)
+    running = _Run(replace(operator, leftovers=stage.leftovers), stage, pace, setting)
     async with stage.leftovers:
         await running.node(flow.root)
     return FlowResult(
