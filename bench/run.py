@@ -21,6 +21,7 @@ import metro
 import rive
 import screens
 import startup
+import stubs
 import webviews
 from figures import Figure, print_table
 
@@ -51,6 +52,7 @@ SECTIONS = {
     "metro-no-delay": metro.flood_with_no_delay,
     "build-log": logs_and_builds.big_build_log,
     "rive": rive.analysis,
+    "stubs": stubs.readiness,
     "compile": capture.compiling,
     "recorded-tap": capture.recorded_tap,
 }
