@@ -19,6 +19,7 @@ from mcp.shared.message import SessionMessage
 from pydantic import ValidationError
 
 from podium_actors.app import running
+from podium_actors.frontends.dashboard.beside import dashboard_beside
 from podium_actors.frontends.direct_calls import DirectCalls
 from podium_actors.frontends.mcp_server import build_server
 from podium_actors.frontends.wire import MAX_LINE_BYTES, LineReader, LineWriter, claim_wire
@@ -130,7 +131,7 @@ async def serve(settings: Settings) -> None:
     """Until stdin closes or a signal arrives. Either way the tree stops, children first."""
     wire_in, wire_out = claim_wire()
     writer = LineWriter(wire_out)
-    async with running(settings) as services:
+    async with running(settings) as services, dashboard_beside(services):
         direct = DirectCalls(services, writer.write)
         outgoing = Outgoing(writer, direct)
         reader = LineReader(wire_in, outgoing.reject_long_line)

@@ -13,12 +13,14 @@ from podium_actors.tools.context import Services
 from podium_actors.tools.dispatch import Call, dispatch
 
 _LISTING_S = 3.0
+_DRIVEN_LISTING_S = 10.0  # on a Mac, a listing starts two programs
 _FRAME_S = 0.7  # from the end of one look at a device to the next
 _FAILED_S = 3.0
 # An agent's call may wait behind our read, so a device in use is left alone nearly all the time.
 _DRIVEN_FRAME_S = 1.5
 _DRIVEN_SHARE = 0.05
 _DRIVEN_FOR_S = 5.0
+_LONGEST_PAUSE_S = 30.0
 # Pictures cost processor time, of which all devices' calls have less.
 _LOOKS_PER_S = 20
 _DRIVEN_LOOKS_PER_S = 2
@@ -83,9 +85,12 @@ class Wall:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
+    @property
+    def _driven(self) -> bool:
+        return any(view.driven_until > now() for view in self._views.values())
+
     def _refresh(self, seen: Mapping[str, _View]) -> None:
-        driven = any(view.driven_until > now() for view in self._views.values())
-        rate = _DRIVEN_LOOKS_PER_S if driven else _LOOKS_PER_S
+        rate = _DRIVEN_LOOKS_PER_S if self._driven else _LOOKS_PER_S
         allowed = int(min(1.0, now() - self._looked_at) * rate)
         for udid, view in sorted(seen.items(), key=lambda pair: pair[1].due)[:allowed]:
             if view.due <= now():
@@ -107,7 +112,7 @@ class Wall:
             if "image" in seen or view.picture_id is None:
                 frame["picture"] = seen.get("image")
             sparing = max(_DRIVEN_FRAME_S, (now() - began) / _DRIVEN_SHARE)
-            pause = min(sparing, 2 * _DRIVEN_FOR_S) if view.driven_until > now() else _FRAME_S
+            pause = min(sparing, _LONGEST_PAUSE_S) if view.driven_until > now() else _FRAME_S
         if frame != view.frame:
             view.frame = {**frame, "version": next(self._versions)}
         view.due = now() + pause
@@ -131,7 +136,7 @@ class Wall:
         }
         usable = (entry["udid"] for entry in devices if "remediation" not in entry)
         self._views = {udid: self._views.get(udid) or _View() for udid in usable}
-        self._listing_due = now() + _LISTING_S
+        self._listing_due = now() + (_DRIVEN_LISTING_S if self._driven else _LISTING_S)
 
 
 def _entries(page: Mapping[str, Any]) -> list[dict[str, Any]]:
