@@ -14,10 +14,15 @@ async def call_tool(*_: object) -> types.CallToolResult:
     return types.CallToolResult(content=[], structured_content={"status": "ok"})
 
 
+def empty_server() -> Server:
+    return Server("empty", on_list_tools=list_tools, on_call_tool=call_tool)
+
+
 async def main() -> None:
-    server = Server("empty", on_list_tools=list_tools, on_call_tool=call_tool)
+    server = empty_server()
     async with stdio_server() as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-anyio.run(main)
+if __name__ == "__main__":
+    anyio.run(main)
