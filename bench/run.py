@@ -18,6 +18,7 @@ import ios
 import logs_and_builds
 import matrix
 import metro
+import over_http
 import rive
 import screens
 import startup
@@ -52,6 +53,9 @@ SECTIONS = {
     "metro-no-delay": metro.flood_with_no_delay,
     "build-log": logs_and_builds.big_build_log,
     "rive": rive.analysis,
+    "http": over_http.tap_with_no_delay,
+    "dashboard": over_http.tap_while_watched,
+    "dashboard-modelled": over_http.modelled_tap_while_watched,
     "stubs": stubs.readiness,
     "compile": capture.compiling,
     "recorded-tap": capture.recorded_tap,
