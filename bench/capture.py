@@ -14,7 +14,7 @@ from rig import PRODUCT, Tally, server, timed_ms, warm_up
 from podium_actors.formats.capture import records
 from podium_actors.formats.exchange import Body, Exchange
 
-SIZES, ROUNDS = (1_000, 10_000), 3
+SIZES, ROUNDS = (1_000, 10_000), 2
 PAIRS, SPACED_TAPS = 4, 6
 _BEGAN = 1_800_000_000_000
 

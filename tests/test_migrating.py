@@ -44,3 +44,10 @@ def test_no_tool_is_left_out(server):
     theirs = set(re.findall(r"^\| `([a-z_]+)`", tables, re.MULTILINE))
     assert len(theirs) >= 21
     assert theirs - set(ROWS[server]) == set()
+
+
+def test_all_42_of_mobile_automator_are_there():
+    table = needs.shared("spec/record-replay.md").read_text("utf-8").partition("\n## Recording")[0]
+    cells = " ".join(re.findall(r"^\| (`[^|]*)\|", table, re.MULTILINE))
+    assert set(re.findall(r"`(\w+)`", cells)) <= set(ROWS["mobile-automator-mcp"])
+    assert len(ROWS["mobile-automator-mcp"]) == 42

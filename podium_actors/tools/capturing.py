@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from podium_actors.automation.capture import sessions
-from podium_actors.automation.capture.asserting import judge, judge_live
+from podium_actors.automation.capture.asserting import judge_ended, judge_live
 from podium_actors.automation.capture.checks import Checks
 from podium_actors.automation.capture.compiling import Compiled, Wish, check_output
 from podium_actors.automation.capture.scribe import wall_ms
@@ -191,7 +191,7 @@ async def network_assert(args: Assertions, ctx: Context) -> Asserted:
         judged = await judge_live(checks, session, ctx.deadline)
     else:
         past = (await sessions.find(ctx.services, args.session_id, ctx.deadline)).recording
-        judged = await offload(lambda: judge(checks, past, (), past.ended_at), owner="captures")
+        judged = await offload(lambda: judge_ended(checks, past), owner="captures")
     if error := failure_among(judged.results):
         verdict = "unverifiable" if error.code is Code.UNVERIFIABLE else "failed"
         keys = {"ok": False, "passed": False, "verdict": verdict, "results": judged.results}

@@ -1,7 +1,7 @@
 """Judging assertions on a recording. What was not captured never counts as a pass."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -33,9 +33,9 @@ class Judged:
 
 
 def judge(
-    checks: Sequence[Check], recording: Recording, secrets: Collection[str], heard_until: float
+    checks: Sequence[Check], recording: Recording, scrubber: Scrubber, heard_until: float
 ) -> Judged:
-    journey, scrubber = journey_of(recording), Scrubber(recording.exchanges, secrets)
+    journey = journey_of(recording)
     results, open_until = [], 0.0
     for check in checks:
         window = window_of(check, journey)
@@ -92,14 +92,23 @@ def _outside(check: Check, domains: Sequence[str]) -> Iterator[str]:
                 yield f"{host} is not among the session's filterDomains."
 
 
+def judge_ended(checks: Sequence[Check], recording: Recording) -> Judged:
+    return judge(checks, recording, Scrubber(recording.exchanges, ()), recording.ended_at)
+
+
 async def judge_live(checks: Sequence[Check], session: Session, deadline: Deadline) -> Judged:
     """Waits for a window that is still open, unless its verdict is in."""
+    scrubber, learnt = Scrubber((), ()), dict[int, object]()
+
+    def work(recording: Recording, secrets: list[str], heard_until: float) -> Judged:
+        scrubber.learn([each for each in recording.exchanges if id(each) not in learnt], secrets)
+        learnt.update({id(each): each for each in recording.exchanges})  # held, so no id is reused
+        return judge(checks, recording, scrubber, heard_until)
+
     while True:
         heard_until = wall_ms()
         recording, secrets = await session.so_far(deadline), list(session.scribe.secrets)
-        judged = await offload(
-            partial(judge, checks, recording, secrets, heard_until), owner="captures"
-        )
+        judged = await offload(partial(work, recording, secrets, heard_until), owner="captures")
         left_s = (judged.open_until - heard_until) / 1000
         if left_s <= 0 or left_s > deadline.remaining or session.status != "recording":
             return judged
