@@ -7,10 +7,16 @@ from typing import Any, Self, TypeVar
 import msgspec
 from pydantic import Field, model_validator
 
+from podium_actors.automation import app_control
 from podium_actors.automation.batch import failure_keys
 from podium_actors.automation.builds.plan import Builder, Product, Wish
 from podium_actors.automation.builds.run import Finished, alone_in, builder_for, run_to_end
+from podium_actors.automation.setup_steps import Installing, install
+from podium_actors.automation.trail import trail_of
+from podium_actors.devices.controls import LaunchOptions
 from podium_actors.errors import Code, PodiumError
+from podium_actors.formats.build_log import BuildLog
+from podium_actors.formats.redaction import redact_text
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.files import write_atomically
 from podium_actors.runtime.threads import offload
@@ -86,16 +92,26 @@ async def app_build(args: Build, ctx: Context) -> Built:
             await _add_tests(result, builder, done)
         elif result.passed:
             udids = list(dict.fromkeys(info.udid for info in devices))
-            await _add_product(result, await builder.product(), udids, args, ctx)
+            await _add_product(result, builder, udids, args, ctx)
     if done.status and not result.failures:
-        result.errors = msgspec.to_builtins(done.log.errors)
-        result.error_count = len(done.log.errors)
-        result.output = None if result.errors else "\n".join(done.log.ends)[-_LIST_BYTES:]
-    await _fit(result, ctx)
+        await offload(lambda: _add_errors(result, done.log))
     delivered = all(device["ok"] for device in result.devices or ())
+    await _fit(result, ctx)
     result.status = "ok" if result.passed and delivered else "failed"
     result.duration_ms = round((now() - began) * 1000)
     return result
+
+
+def _add_errors(result: Built, log: BuildLog) -> None:
+    """Scripts print their environment and repositories' URLs. A compiler only quotes code."""
+    result.errors = msgspec.to_builtins(log.errors)
+    result.error_count = len(log.errors)
+    for error in result.errors or ():
+        if "line" not in error:
+            error["message"] = redact_text(error["message"])
+    if not result.errors:
+        output = "\n".join(map(redact_text, log.ends))
+        result.output = output.encode()[-_LIST_BYTES:].decode(errors="ignore")
 
 
 async def _add_tests(result: Built, builder: Builder, done: Finished) -> None:
@@ -111,14 +127,19 @@ async def _add_tests(result: Built, builder: Builder, done: Finished) -> None:
 
 
 async def _add_product(
-    result: Built, product: Product | None, udids: Sequence[str], args: Build, ctx: Context
+    result: Built, builder: Builder, udids: Sequence[str], args: Build, ctx: Context
 ) -> None:
-    if not product:
-        remedy = "Name the app's module and variant, or its scheme and configuration."
+    try:
+        if not (product := await builder.product()):
+            raise PodiumError(  # noqa: TRY301
+                Code.NOT_FOUND,
+                f"The build passed, but made no app to install. See {result.log_path}.",
+                "Name the app's module and variant, or its scheme and configuration.",
+            )
+    except PodiumError as error:
         if udids:
-            message = f"The build passed, but made no app to install. See {result.log_path}."
-            raise PodiumError(Code.NOT_FOUND, message, remedy)
-        result.next = [f"It made no app. {remedy}"]
+            raise
+        result.next = [f"{error.message} {error.remediation}"]
         return
     result.app_path, result.bundle_id = str(product.path), product.bundle_id or args.bundle_id
     product = Product(product.path, result.bundle_id)
@@ -132,15 +153,16 @@ async def _deliver(udid: str, product: Product, ctx: Context, *, launch: bool) -
     try:
         device = await ctx.services.directory.get(udid, deadline)
         async with device.operate(ctx.call_name, deadline) as operator:
-            apps = operator.driver.apps
-            await operator.write(apps, lambda b: b.install(product.path), abortable=True)
+            done = await install(operator, Installing(path=str(product.path)), ctx.host)
             row["installed"] = True
             ctx.progress(f"installed on {udid}")
             if launch:
-                if not (bundle_id := product.bundle_id):
+                if not (bundle_id := done.bundle_id or product.bundle_id):
                     message = "The build does not tell the app's id."
                     raise PodiumError(Code.NOT_FOUND, message, "Give bundleId.")  # noqa: TRY301
-                await operator.write(apps, lambda b: b.launch(bundle_id))
+                # Afresh: a process that outlived the install would go on running the old code.
+                work = app_control.launch(operator, bundle_id, ctx.host, LaunchOptions())
+                await trail_of(operator).launching(bundle_id, work, afresh=True)
                 row["launched"] = True
     except PodiumError as error:
         row |= {"ok": False, **failure_keys(error)}
@@ -149,10 +171,12 @@ async def _deliver(udid: str, product: Product, ctx: Context, *, launch: bool) -
 
 async def _fit(result: Built, ctx: Context) -> None:
     """What does not fit in an answer goes to a file."""
-    whole = {"failures": result.failures, "errors": result.errors}
+    whole = {"failures": result.failures, "errors": result.errors, "devices": result.devices}
     result.failures = result.failures and _first(result.failures)
     result.errors = result.errors and _first(result.errors)
-    if whole != {"failures": result.failures, "errors": result.errors}:
+    if result.devices and _first(result.devices) != result.devices:
+        result.devices = _first(sorted(result.devices, key=lambda device: device["ok"]))
+    if any(rows != getattr(result, name) for name, rows in whole.items()):
         path = ctx.host.artifacts.new_path("build", ".json")
         await offload(lambda: write_atomically(path, msgspec.json.encode({"version": 1, **whole})))
         result.report_path = str(path)

@@ -19,6 +19,8 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the build tools
 
 SHOP = "com.example.shop"
 JARS = [Path("/usr/share/java", name) for name in ("junit4.jar", "hamcrest.jar")]
+SIMULATED = "Debug-iphonesimulator"
+SCHEMES = {"Shop": "Shop.app", "Staging": "Beta.app", "Admin": "Admin.app", "Kit": "Kit.framework"}
 PASSING = '<testsuite><testcase classname="a.B" name="c"/></testsuite>'
 
 
@@ -91,6 +93,50 @@ async def test_one_device_that_refuses_the_app_fails_the_call_but_not_the_build(
     result = await build(server, project, udids=[sandbox.android[0].id])
     assert (result["status"], result["passed"]) == ("failed", True)
     assert "INSTALL_PARSE_FAILED" in result["devices"][0]["error"]
+
+
+async def test_the_only_flavour_is_found_and_started_afresh(server, sandbox, tmp_path):
+    project, phone = gradlew(tmp_path, ""), sandbox.android[0]
+    write(project / "app/build/outputs/apk/free/debug/app.apk", "").write_bytes(make_apk(SHOP))
+    write(project / "app/build/outputs/apk/androidTest/free/debug/test.apk", "not the app")
+    result = await build(server, project, udids=[phone.id], launch=True, bundleId=SHOP)
+    assert (result["status"], phone.foreground) == ("ok", SHOP)
+    assert {"am", "start", "-S"} < set(phone.journal.commands[-1].argv)
+
+
+async def test_a_task_that_makes_no_apk_installs_no_earlier_one(server, sandbox, tmp_path):
+    project, phone = gradlew(tmp_path, ""), sandbox.android[0]
+    write(project / "app/build/outputs/apk/debug/app.apk", "").write_bytes(make_apk(SHOP))
+    for task in ("bundleRelease", "lint", "installRelease"):
+        asked = {"projectPath": str(project), "gradleTask": task, "udids": [phone.id]}
+        assert "made no app" in (await server.error("app_build", **asked))["message"]
+    assert SHOP not in phone.packages
+    made = "app/build/outputs/apk/beta"
+    gradlew(tmp_path, f"mkdir -p {made}; cp app/build/outputs/apk/debug/app.apk {made}")
+    assert made in (await build(server, project, gradleTask="shipIt"))["appPath"]
+
+
+async def test_several_flavours_are_named(server, sandbox, tmp_path):
+    project = gradlew(tmp_path, "")
+    for flavour in ("free", "paid"):
+        write(project / f"app/build/outputs/apk/{flavour}/debug/app.apk", "")
+    assert "made 2 apps" in (await build(server, project))["next"][0]
+    error = await server.error("app_build", projectPath=str(project), udids=[sandbox.android[0].id])
+    assert error["candidates"] == [{"variant": "freeDebug"}, {"variant": "paidDebug"}]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "echo '    export SENTRY_AUTH_TOKEN=hunter2'",
+        "echo '* What went wrong:'; echo 'Could not GET https://me:hunter2@repo.example/a.pom'",
+    ],
+)
+async def test_a_failed_builds_answer_is_small_and_holds_no_secret(server, tmp_path, said):
+    project = gradlew(tmp_path, f"for n in $(seq 50); do echo {'誤' * 200}; done; {said}; exit 1")
+    answer = json.dumps(await build(server, project), ensure_ascii=False)
+    assert ("hunter2" in answer, "REDACTED" in answer) == (False, True)
+    assert len(answer.encode()) < 5000
 
 
 async def test_an_earlier_report_is_not_counted_and_no_tests_is_no_pass(server, tmp_path):
@@ -168,11 +214,18 @@ def xcode(sandbox, tmp_path):
             call.out(json.dumps({"workspace": {"schemes": ["Pods-Shop", "Shop"]}}, indent=2))
             return 0
         if call.argv[-1] == "test":
+            if "-testPlan" in call.argv:
+                Path(call.argv[call.argv.index("-resultBundlePath") + 1]).mkdir(parents=True)
             call.out(needs.shared("samples/xcodebuild/TestLog.txt").read_bytes())
             return 65
         products = Path(call.argv[call.argv.index("-derivedDataPath") + 1], "Build/Products")
-        make_app(products / "Debug-iphonesimulator/Shop.app", SHOP)
-        make_app(products / "Debug-iphonesimulator/ShopUITests-Runner.app", "a.runner")
+        name, folder = SCHEMES[call.argv[call.argv.index("-scheme") + 1]], products / SIMULATED
+        if "-showBuildSettings" in call.argv:
+            settings = {"TARGET_BUILD_DIR": str(folder), "FULL_PRODUCT_NAME": name}
+            call.out(json.dumps([{"buildSettings": settings}], indent=2))
+        elif name.endswith(".app") and not (folder / name).exists():
+            make_app(folder / name, SHOP)
+            make_app(folder / f"{name[:-4]}UITests-Runner.app", "a.runner")
         return 0
 
     sandbox.add_program(tmp_path / "bin" / "xcodebuild", xcodebuild)
@@ -209,6 +262,35 @@ async def test_xcode_tests_run_on_the_given_simulator(server, sandbox, xcode, tm
         1,
     ]
     assert (result["passed"], result["failures"][0]["line"]) == (False, 13)
+
+
+@pytest.mark.usefixtures("xcode")
+async def test_a_scheme_never_gets_another_schemes_app(server, tmp_path):
+    found = []
+    for scheme in ("Staging", "Admin", "Staging", "Kit"):  # the third has nothing to do
+        result = await build(server, tmp_path / "rn/ios", scheme=scheme)
+        found.append(Path(result.get("appPath", "none")).name)
+    assert found == ["Beta.app", "Admin.app", "Beta.app", "none"]
+
+
+@pytest.mark.usefixtures("xcode")
+async def test_results_come_from_this_runs_result_bundle(server, sandbox, tmp_path):
+    listing = needs.shared("samples/xcodebuild/xcresulttool-tests-xcode26.json").read_bytes()
+
+    async def xcrun(call):
+        *question, bundle = call.argv[1:]
+        assert question == ["xcresulttool", "get", "test-results", "tests", "--compact", "--path"]
+        assert Path(bundle).suffix == ".xcresult"
+        call.out(listing)
+        return 0
+
+    sandbox.add_program(tmp_path / "bin" / "xcrun", xcrun)
+    asked = {"action": "test", "destination": "platform=iOS Simulator,name=iPhone 17"}
+    result = await build(server, tmp_path / "rn/ios", testPlan="Full", **asked)
+    assert [result[f"{key}Tests"] for key in ("passed", "failed", "skipped")] == [165, 20, 7]
+    assert (result["passed"], result["failures"][0]["line"]) == (False, 307)
+    assert len(json.dumps(result)) < 10_000
+    assert (await build(server, tmp_path / "rn/ios", **asked))["totalTests"] == 83  # it made none
 
 
 @pytest.mark.timeout(600)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from podium_actors.automation.builds.plan import Product, Wish
+from podium_actors.automation.builds.plan import Product, Stamp, Wish, stamps
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.formats.build_log import BuildLog
@@ -22,6 +22,7 @@ _INSTALL = "Add the wrapper to the project (`gradle wrapper`), or install Gradle
 _MARKS = ("gradlew", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 # Also what Windows' cmd, which runs gradlew.bat, reads as plain text.
 _NAME = re.compile(r"[\w.:*$#\[\] -]+")
+_PACKAGING = re.compile(r"(?:.*:)?(?:(?:assemble|package|install)(?P<variant>\w*)|build)")
 
 
 def is_project(folder: Path) -> bool:
@@ -45,7 +46,8 @@ class Gradle:
         self._settings = settings
         self._variant = wish.variant or "debug"
         self._module: list[str] = []
-        self._earlier: dict[Path, tuple[int, int]] = {}
+        self._earlier: dict[Path, Stamp] = {}
+        self._earlier_apks: dict[Path, Stamp] = {}
 
     async def command(self, devices: Sequence[DeviceInfo]) -> Argv:
         if stranger := next((info for info in devices if info.platform != "android"), None):
@@ -63,7 +65,7 @@ class Gradle:
     def _command(self) -> Argv:
         wish = self._wish
         self._module = self._module_path()
-        self._earlier = self._reports()
+        self._earlier, self._earlier_apks = self._reports(), self._apks()
         argv = [*self._program(), self._task(), "--console=plain"]
         if wish.action == "test":
             argv += ["--tests", wish.test_filter] if wish.test_filter else []
@@ -105,9 +107,10 @@ class Gradle:
         own = self.folder.joinpath(*self._module, "build")
         return [own, self.folder.parent.joinpath("build", *self._module)]
 
-    def _reports(self) -> dict[Path, tuple[int, int]]:
-        paths = (p for build in self._build_folders() for p in build.glob("test-results/**/*.xml"))
-        return {path: ((stat := path.stat()).st_mtime_ns, stat.st_ino) for path in paths}
+    def _reports(self) -> dict[Path, Stamp]:
+        return stamps(
+            p for build in self._build_folders() for p in build.glob("test-results/**/*.xml")
+        )
 
     def _tests(self) -> Tally:
         tally = Tally()
@@ -124,16 +127,42 @@ class Gradle:
                     ) from None
         return tally
 
+    def _apks(self) -> dict[Path, Stamp]:
+        return stamps(
+            p for build in self._build_folders() for p in build.glob("outputs/apk/**/*.apk")
+        )
+
     def _product(self) -> Product | None:
-        variant = self._variant
-        if task := re.fullmatch(r"(?:.*:)?assemble(\w+)", self._wish.gradle_task or ""):
-            variant = task[1]
-        for build in self._build_folders():
-            apks = build / "outputs" / "apk"
-            for folder in sorted({apk.parent for apk in apks.rglob("*.apk")}):
-                if "".join(folder.relative_to(apks).parts).lower() == variant.lower():
-                    return _apk_in(folder)
-        return None
+        """An APK that this run did not write counts only if its task holds it to be up to date."""
+        task = _PACKAGING.fullmatch(self._wish.gradle_task or "assemble")
+        wanted = ((task and task["variant"]) or self._variant).lower()
+        apks = self._apks()
+        written = [apk for apk in apks if self._earlier_apks.get(apk) != apks[apk]]
+        folders = {
+            _variant_of(apk): apk.parent for apk in reversed(list(apks) if task else written)
+        }
+        if not task and not self._wish.variant and len(folders) == 1:
+            wanted = next(iter(folders)).lower()
+        # `assembleDebug` makes the debug build of every flavour.
+        fitting = [name for name in folders if name.lower() == wanted] or [
+            name
+            for name in sorted(folders)
+            if name.lower().endswith(wanted) and not name.startswith("androidTest")
+        ]
+        if len(fitting) > 1:
+            raise PodiumError(
+                Code.AMBIGUOUS,
+                f"The build passed, and made {len(fitting)} apps.",
+                "Name one in variant.",
+                candidates=[{"variant": name} for name in fitting[:40]],
+            )
+        return _apk_in(folders[fitting[0]]) if fitting else None
+
+
+def _variant_of(apk: Path) -> str:
+    """`outputs/apk/free/debug/app.apk` is of `freeDebug`."""
+    first, *rest = apk.parent.as_posix().rpartition("/outputs/apk")[2].strip("/").split("/")
+    return first + "".join(part[0].upper() + part[1:] for part in rest)
 
 
 def _apk_in(folder: Path) -> Product:

@@ -1,6 +1,6 @@
 """What a caller asks of a build tool, and what each tool must be able to do about it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal, Protocol
@@ -44,6 +44,14 @@ class Wish(Input):
 class Product:
     path: Path
     bundle_id: str | None
+
+
+Stamp = tuple[int, int]
+
+
+def stamps(paths: Iterable[Path]) -> dict[Path, Stamp]:
+    """Taken before and after a run, they tell what it wrote, whatever the disk's clock says."""
+    return {path: ((stat := path.lstat()).st_mtime_ns, stat.st_ino) for path in paths}
 
 
 class Builder(Protocol):

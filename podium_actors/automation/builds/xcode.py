@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from xml.parsers.expat import ExpatError
 
-from podium_actors.automation.builds.plan import Product, Wish
+from podium_actors.automation.builds.plan import Product, Stamp, Wish, stamps
 from podium_actors.bridges.wda_build import WdaTools
 from podium_actors.bridges.xcode import INSTALL_XCODE, RefusedError, Xcode
 from podium_actors.devices.ios.inventory import PHONE, SIMULATOR
@@ -49,6 +49,8 @@ class Xcodebuild:
         usual = host.settings.state_dir / "builds" / f"{safe_name(project.stem)}-{digest}"
         self._derived = user_path(wish.derived_data_path) if wish.derived_data_path else usual
         self._results = self._derived / "podium-tests.xcresult"
+        self._chosen: Argv = []  # the program, and what it is to build
+        self._earlier: dict[Path, Stamp] = {}
 
     async def command(self, devices: Sequence[DeviceInfo]) -> Argv:
         wish = self._wish
@@ -58,6 +60,7 @@ class Xcodebuild:
         self._scheme = self._scheme or await self._only_scheme(argv)
         argv += ["-scheme", self._scheme, "-configuration", self._configuration]
         argv += ["-destination", destination, "-derivedDataPath", self._derived]
+        self._chosen, self._earlier = list(argv), await offload(self._apps)
         if wish.action == "test":
             await offload(lambda: shutil.rmtree(self._results, ignore_errors=True))
             argv += ["-resultBundlePath", self._results]
@@ -66,7 +69,18 @@ class Xcodebuild:
         return [*argv, wish.action]
 
     async def product(self) -> Product | None:
-        return await offload(self._product)
+        """Schemes share the folder, and a build with nothing to do touches nothing in it."""
+        apps = await offload(self._apps)
+        found = [app for app in apps if self._earlier.get(app) != apps[app]]
+        if len(found) != 1:
+            if (named := await self._apps_of_the_scheme()) is None:
+                usual = f"{self._configuration}-{self._sdk}"
+                found = found or [app for app in apps if app.parent.name == usual]
+                found.sort(key=lambda app: (app.stem == self._scheme, apps[app]), reverse=True)
+            else:  # its settings may send the app elsewhere
+                found = [app for app in named if app.suffix == ".app"]
+                found = await offload(lambda: [app for app in found if app.is_dir()])
+        return await offload(lambda: _described(found[0])) if found else None
 
     async def tests(self, log: BuildLog) -> Tally:
         """From the result bundle where Xcode can read it out: a parallel run logs no reasons."""
@@ -119,14 +133,26 @@ class Xcodebuild:
             candidates=[{"scheme": scheme} for scheme in schemes[:40]],
         )
 
-    def _product(self) -> Product | None:
-        """The scheme's namesake, or else the latest made: schemes share this folder."""
-        folder = self._derived / "Build" / "Products" / f"{self._configuration}-{self._sdk}"
-        apps = [app for app in folder.glob("*.app") if not app.stem.endswith("-Runner")]
-        if not apps:
-            return None
-        app = max(apps, key=lambda app: (app.stem == self._scheme, app.stat().st_mtime_ns))
-        with suppress(OSError, ValueError, LookupError, TypeError, ExpatError):
-            info = plistlib.loads((app / "Info.plist").read_bytes())
-            return Product(app, str(info["CFBundleIdentifier"]))
-        return Product(app, None)
+    def _apps(self) -> dict[Path, Stamp]:
+        apps = (self._derived / "Build" / "Products").glob("*-iphone*/*.app")
+        return stamps(app for app in apps if not app.stem.endswith("-Runner"))
+
+    async def _apps_of_the_scheme(self) -> list[Path] | None:
+        """None if Xcode does not tell."""
+        question = [*self._chosen, "-showBuildSettings", "-json"]
+        with suppress(PodiumError, ValueError, LookupError, TypeError):
+            said = (await self._host.processes.run(question, timeout=_LISTING_LIMIT_S)).stdout
+            targets = [t["buildSettings"] for t in json.loads(said[said.index("[\n") :])]
+            return [
+                Path(target["TARGET_BUILD_DIR"], target["FULL_PRODUCT_NAME"])
+                for target in targets
+                if "FULL_PRODUCT_NAME" in target
+            ]
+        return None
+
+
+def _described(app: Path) -> Product:
+    with suppress(OSError, ValueError, LookupError, TypeError, ExpatError):
+        info = plistlib.loads((app / "Info.plist").read_bytes())
+        return Product(app, str(info["CFBundleIdentifier"]))
+    return Product(app, None)
