@@ -11,7 +11,7 @@ from podium_actors.automation.condition_forms import Conditions
 from podium_actors.automation.reports import Report
 from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.devices.actor import Claim
-from podium_actors.devices.capabilities import Backends
+from podium_actors.devices.capabilities import Backends, Orientation
 from podium_actors.devices.controls import CONDITIONS, About, Dial, Reading, Value
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
@@ -20,6 +20,7 @@ from podium_actors.runtime.deadline import Deadline, comes_true
 from podium_actors.runtime.host import Host
 
 RESTORE_LIMIT_S = 20.0  # for each condition, whatever is left of the call's deadline
+ORIENTATION = "orientation"  # on record like a condition, though it has no dial
 _READ_BACK_S = 3.0
 _loan_of_turn: weakref.WeakKeyDictionary[Claim, str] = weakref.WeakKeyDictionary()
 
@@ -126,6 +127,37 @@ async def apply(operator: Operator, conditions: Conditions, host: Host, loan: st
         next=advice,
         bundle_id=app if any(change.about.app for change in made) else None,
     )
+
+
+@asynccontextmanager
+async def on_record(
+    operator: Operator, host: Host, name: str, value: Value, before: Reading | None = None
+) -> AsyncIterator[None]:
+    """For a change that the block makes by other means than a dial, so that `restore` undoes it."""
+    changes = await changes_of(operator, host)
+    loan = _loan_of_turn.get(operator.turn.claim, "")
+    change = Change(condition=name, about=About(), value=value, before=before, loan=loan)
+    change.owner = this_server() if loan else None
+    if not before:
+        dial = dial_of(operator, name)
+        change.before = await reading(operator, dial, About()) or _presumed(changes, change, dial)
+    changes.entries.append(change)
+    await changes.save()
+    try:
+        yield
+    except UndeliveredError:
+        changes.remove(change)
+        raise
+    finally:
+        _merge_repeats(changes)
+        await uninterrupted(changes.save())
+
+
+async def rotate(operator: Operator, orientation: Orientation) -> str:
+    """Gives the backend's name."""
+    operator.device.extent.forget()
+    served = await operator.write(operator.driver.rotation, lambda b: b.rotate(orientation))
+    return served.backend
 
 
 async def restore(operator: Operator, host: Host, loan: str = "") -> Restored:
@@ -250,8 +282,12 @@ async def _undo(operator: Operator, changes: Changes, chosen: Callable[[Change],
 
 async def _put_back(operator: Operator, change: Change, before: Reading) -> None:
     operator = operator.until(Deadline.after(RESTORE_LIMIT_S))
+    if change.condition == ORIENTATION:
+        await rotate(operator, Orientation(before.value))
+        return
     dial = dial_of(operator, change.condition)
     if await reading(operator, dial, change.about) != before:
+        operator.device.extent.forget()  # it may turn the screen
         await operator.write(Backends(dial), lambda d: d.put_back(before, change.about))
         await _read_back(operator, dial, change, before.value)
 

@@ -29,6 +29,7 @@ _MANAGE_NEEDS = {
     "addCert": "path",
     "addRootCert": "path",
 }
+_SLOW_S = {"erase": 180, "saveSnapshot": 180, "loadSnapshot": 180, "deleteSnapshot": 180}
 tools = Toolset("conditions")
 
 _Readable = Annotated[
@@ -134,7 +135,7 @@ class Manage(Action, OnDevice):
         return self
 
     def time_limit_s(self, default_s: float) -> float:
-        return self.chosen_timeout_s or default_s
+        return self.chosen_timeout_s or max(default_s, _SLOW_S.get(self.action, 0))
 
 
 class Managed(Done):

@@ -1,5 +1,6 @@
 """Conditions, events and management on Android, by what the stand-in then holds."""
 
+import asyncio
 import copy
 import json
 
@@ -369,3 +370,17 @@ async def test_bad_input_reaches_no_device(android, sandbox, tool, arguments, wo
     error = await android.error(tool, **arguments)
     assert (error["code"], words in error["message"]) == ("INVALID_ARGUMENT", True), error
     assert sandbox.adb_requests == []
+
+
+async def test_a_snapshot_outlasts_the_usual_deadline(serve, sandbox, monkeypatch):
+    run = EmulatorConsole.run
+
+    async def slowly(console, command):
+        await asyncio.sleep(1.5 if "snapshot save" in command else 0)
+        return await run(console, command)
+
+    monkeypatch.setattr(EmulatorConsole, "run", slowly)
+    emulator = (await serve(PODIUM_TIMEOUT_MS="1000")).on(sandbox.add_android(emulator=True))
+    await emulator.ok("device_manage", action="saveSnapshot", name="big")
+    listed = await emulator.ok("device_manage", action="listSnapshots", timeoutMs=20_000)
+    assert "big" in listed["snapshots"]

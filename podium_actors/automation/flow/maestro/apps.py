@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
-from podium_actors.automation import app_control, conditions
+from podium_actors.automation import app_control, conditions, placing
 from podium_actors.automation.app_steps import BundleId, LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.batch import FATAL
 from podium_actors.automation.condition_forms import Conditions, Permission
@@ -145,9 +145,10 @@ class SetLocation(Command):
     latitude: Latitude
     longitude: Longitude
 
-    async def run(self, operator: Operator, _: Stage) -> None:
+    async def run(self, operator: Operator, stage: Stage) -> None:
         place = self.latitude, self.longitude
-        await operator.write(operator.driver.location, lambda b: b.set_location(*place))
+        async with placing.moving(operator, stage.host):
+            await operator.write(operator.driver.location, lambda b: b.set_location(*place))
 
 
 def _pair(point: object) -> object:
@@ -164,9 +165,10 @@ class Travel(Command):
     def waits_s(self) -> float:
         return 2 * app_control.travel_s(self.points, self.speed)  # each fix takes time too
 
-    async def run(self, operator: Operator, _: Stage) -> None:
+    async def run(self, operator: Operator, stage: Stage) -> None:
         if self.points:
-            await app_control.travel(operator, self.points, self.speed)
+            async with placing.moving(operator, stage.host):
+                await app_control.travel(operator, self.points, self.speed)
 
 
 def _orientation(name: object) -> object:
@@ -179,9 +181,8 @@ class SetOrientation(Command):
 
     orientation: Annotated[Orientation, BeforeValidator(_orientation)]
 
-    async def run(self, operator: Operator, _: Stage) -> None:
-        operator.device.extent.forget()
-        await operator.write(operator.driver.rotation, lambda b: b.rotate(self.orientation))
+    async def run(self, operator: Operator, stage: Stage) -> None:
+        await placing.turn(operator, self.orientation, stage.host)
 
 
 class AddMedia(Command):
