@@ -89,6 +89,24 @@ async def test_a_trigger_is_verified_only_by_an_effect_of_its_own(phone, player)
     assert not (await phone.ok("rive_fire", name="win", timeoutMs=300))["verified"]
 
 
+WIN, SCORE = "r.stateMachineInputs('Main')[0].fire()", "r.viewModelInstance.number('score').value++"
+
+
+@pytest.mark.parametrize(
+    ("timer", "tick"), [("setInterval", WIN), ("setInterval", SCORE), ("setTimeout", WIN)]
+)
+async def test_what_follows_late_counts_only_if_it_does_not_come_again(phone, player, timer, tick):
+    await show(phone, player(game({"win": TRIGGER, "dud": TRIGGER})))
+    await phone.js(  # the timer starts with the first trigger, so nothing has been seen to loop
+        "(kind => { const fire = kind.fire; kind.fire = function () { kind.fire = fire;"
+        f" fire.call(this); {timer}(() => {tick}, 1600) }} }})"
+        "(Object.getPrototypeOf(r.stateMachineInputs('Main')[0]))"
+    )
+    fired = await phone.ok("rive_fire", name="dud", timeoutMs=20_000)
+    assert fired["verified"] == (timer == "setTimeout")
+    assert fired["verified"] or "comes by itself" in fired["note"]
+
+
 async def test_a_value_that_does_not_hold_fails_and_stops_the_run(phone, player):
     await show(phone, player(game()))
     await phone.js(f"r.on('advance', () => {INPUT.format('Main', 'level')} = 3)")

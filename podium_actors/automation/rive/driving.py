@@ -29,7 +29,7 @@ async def drive(operator: Operator, live: LiveRive, step: Mapping[str, Any]) -> 
 
 def doubt(outcome: Outcome) -> str:
     """Why a trigger is not verified."""
-    seen = "Only what also comes by itself" if outcome.events else "No effect"
+    seen = "Only what also comes by itself" if outcome.events or outcome.recurs else "No effect"
     return f"{NOT_VERIFIED}: " + (f"{seen} was seen." if outcome.running else _HALTED)
 
 

@@ -1,6 +1,7 @@
 // `window.__podiumRive`: reads and drives an instance by name. A refusal is a value, not a throw.
 ({ all, pick, frame, until, refusal }, controls) => {
   const WATCHED_FIRST_MS = 300;
+  const LOOP_MS = 5000;
   const TAKES = {
     fire: ["trigger"],
     set: ["boolean", "number", "enum", "color"],
@@ -55,6 +56,7 @@
 
   async function listening(log, work) {
     const heard = (log.heard = []);
+    log.drives++;
     try {
       return { ...(await work(heard)), events: heard.slice(0, 500).map(({ entry }) => entry) };
     } finally {
@@ -64,27 +66,48 @@
 
   const expected = (heard, step) => heard.find(({ entry }) => entry.name === step.expectEvent);
 
+  // Notes each change of a view-model value that had been still.
+  function watcher(rive, still, moves) {
+    return () => {
+      const now = still.size ? snapshot(rive) : still;
+      for (const [path, value] of still) {
+        if (now.get(path) === value) continue;
+        still.set(path, now.get(path));
+        moves.push({ via: "viewModel", effect: path });
+      }
+    };
+  }
+
   async function fire({ rive, log }, step) {
     const { kind, type, stateMachine } = resolve(rive, step);
     // What was already on its way, or moves by itself, is not this trigger's effect.
     const earlier = snapshot(rive);
     await twoFrames();
     if (!step.expectEvent) await until(() => performance.now() - log.since > WATCHED_FIRST_MS, 1000);
-    const still = [...snapshot(rive)].filter(([path, value]) => earlier.get(path) === value);
+    const still = new Map([...snapshot(rive)].filter(([path, value]) => earlier.get(path) === value));
     return listening(log, async (heard) => {
-      const effect = () => {
-        const sign = step.expectEvent ? expected(heard, step) : heard.find(({ noise }) => !noise);
-        if (sign) return { via: sign.entry.type, effect: sign.entry.name };
-        const now = step.expectEvent ? null : snapshot(rive);
-        const moved = now && still.find(([path, value]) => now.get(path) !== value);
-        return moved && { via: "viewModel", effect: moved[0] };
+      const moves = [];
+      const look = watcher(rive, still, moves);
+      const sign = ({ entry }) => ({ via: entry.type, effect: entry.name });
+      const signs = () => {
+        if (step.expectEvent) return heard.filter(({ entry }) => entry.name === step.expectEvent).map(sign);
+        look();
+        return [...heard.filter(({ noise }) => !noise).map(sign), ...moves];
       };
       resolve(rive, step).target.fire();
       rive.wake?.();
       // An event is reported a frame after its state.
-      await twoFrames();
-      const seen = await until(effect, step.timeoutMs);
-      return { kind, type, stateMachine, verified: Boolean(seen), ...seen };
+      await twoFrames().then(frame);
+      const atOnce = signs()[0];
+      const seen = atOnce || (await until(() => signs()[0], step.timeoutMs));
+      const done = { kind, type, stateMachine };
+      if (seen && !atOnce && !step.expectEvent) {
+        // A trigger lasts one frame. What comes later may be a loop's, and then it comes again.
+        const same = ({ via, effect }) => via === seen.via && effect === seen.effect;
+        const again = () => (look(), [...heard.map(sign), ...moves].filter(same).length > 1);
+        if (await until(again, LOOP_MS)) return { ...done, verified: false, recurs: true };
+      }
+      return { ...done, verified: Boolean(seen), ...seen };
     });
   }
 
@@ -156,9 +179,17 @@
       ...(await (step.action === "fire" ? fire : write)(picked, step)),
       running: isRunning(picked.rive),
     })),
-    settle: onInstance(async ({ log }, quietMs, limitMs) => ({
-      quiet: await until(() => performance.now() - log.latest > quietMs, limitMs),
-    })),
+    settle: onInstance(async ({ rive, log }, quietMs, limitMs) => {
+      const moves = [];
+      const look = watcher(rive, snapshot(rive), moves);
+      let moved = performance.now();
+      const quiet = () => {
+        look();
+        if (moves.splice(0).length) moved = performance.now();
+        return performance.now() - Math.max(log.latest, moved) > quietMs;
+      };
+      return { quiet: await until(quiet, limitMs) };
+    }),
     drain: onInstance(({ log }) => {
       const { entries: events, dropped } = log;
       Object.assign(log, { entries: [], dropped: 0 });

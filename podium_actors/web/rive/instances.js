@@ -49,6 +49,7 @@
       this.dropped = 0;
       this.heard = null; // a list, while a step waits for its effect
       this.unprompted = new Map();
+      this.drives = 0;
       this.latest = this.since;
       this.onEvent = ({ data }) => {
         const properties = { ...data.properties, ...(data.url ? { url: data.url } : {}) };
@@ -61,10 +62,15 @@
     add(name, type, extra) {
       const entry = { name, type, ...extra, ts: Date.now() };
       const key = `${type} ${name}`;
-      const [before, last] = this.unprompted.get(key) || [-Infinity, -Infinity];
-      this.latest = performance.now();
-      const noise = this.latest - before < NOISE_MS;
-      if (noise || !this.heard) this.unprompted.set(key, [last, this.latest]);
+      const met = this.unprompted.get(key);
+      const { before = -Infinity, last = -Infinity, period = 0, drives } = met || {};
+      const now = (this.latest = performance.now());
+      const noise = now - before < NOISE_MS || now - last < period * 2.5;
+      if (noise || !this.heard) {
+        // Twice with nothing driven in between is a loop, however slow.
+        const looped = drives === this.drives ? Math.max(now - last, period) : noise ? period : 0;
+        this.unprompted.set(key, { before: last, last: now, period: looped, drives: this.drives });
+      }
       if (this.heard) this.heard.push({ entry, noise });
       if (this.entries.push(entry) > BUFFERED) {
         this.entries.shift();

@@ -78,6 +78,7 @@ class Outcome(msgspec.Struct, frozen=True, rename="camel"):
     state_machine: str | None = None
     via: str | None = None
     effect: str | None = None
+    recurs: bool = False  # what followed it came again
     value: Value = None
     previous: Value = None
     read_back: Value = None
@@ -140,7 +141,7 @@ class LiveRive:
         return msgspec.convert(answer, Outcome)
 
     async def settle(self, quiet_s: float, limit_s: float) -> None:
-        """Waits for a pause in its events and state changes."""
+        """Waits for a pause in its events, state changes and view-model values."""
         await self._ask("settle", quiet_s * 1000, limit_s * 1000)
 
     async def drain(self) -> tuple[list[dict[str, Any]], int]:
