@@ -17,6 +17,7 @@ from podium_actors.formats.devicectl import records
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.processes import Argv
 from podium_actors.runtime.programs import Sought, program
+from podium_actors.settings import Settings
 
 INSTALL_SYSLOG = "brew install libimobiledevice"
 _UNREAD_BYTES = 8 * 2**20
@@ -100,6 +101,10 @@ class SimulatorLog:
         ]
 
 
+def syslog_program(settings: Settings) -> Sought:
+    return Sought(program(PhoneLog.name, INSTALL_SYSLOG, settings))
+
+
 class PhoneLog:
     name = "idevicesyslog"
 
@@ -107,7 +112,7 @@ class PhoneLog:
         self._host = host
         self._xcode = xcode
         self._udid = udid
-        self._program = Sought(program(self.name, INSTALL_SYSLOG, host.settings))
+        self._program = syslog_program(host.settings)
 
     async def ready(self) -> None:
         await self._program.require()

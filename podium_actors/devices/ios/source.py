@@ -23,7 +23,7 @@ from podium_actors.devices.ios.inventory import (
     phone_info,
     simulator_info,
 )
-from podium_actors.devices.ios.logs import PhoneLog, SimulatorLog
+from podium_actors.devices.ios.logs import PhoneLog, SimulatorLog, syslog_program
 from podium_actors.devices.ios.mobilecli_ui import MobilecliUi
 from podium_actors.devices.ios.phone import Devicectl, WdaApps
 from podium_actors.devices.ios.recording import PhoneRecorder
@@ -198,7 +198,7 @@ class IosSource:
         companion, mobilecli, project, xcodebuild, iproxy, _ = await asyncio.gather(
             *(program.find() for program in (*sought, tools.iproxy, self._xcode.xcrun))
         )
-        library = await self._idb.has_library()
+        library, syslog = await self._idb.has_library(), syslog_program(settings)
         simulators, phones = await asyncio.gather(
             _outcome(self._simulators(CACHE_S)), _outcome(self._phones(CACHE_S))
         )
@@ -211,6 +211,7 @@ class IosSource:
             Check("wda", wda, INSTALL_XCODE if project else GET_WDA, WdaUi.name),
             Check("iproxy", bool(iproxy), tools.iproxy.program.install),
             Check("mobilecli", bool(mobilecli), self._mobilecli.program.install, MobilecliUi.name),
+            Check(syslog.program.name, bool(await syslog.find()), syslog.program.install),
             await proxy_check(settings),
         ]
 

@@ -101,6 +101,7 @@ async def test_xcode_alone_takes_screenshots_and_says_what_gestures_need(server,
     health = await server.ok("podium_health")
     missing = {name for name, found in health["toolchain"].items() if not found}
     assert {"idb", "wda", "iproxy", "mobilecli", "maestro"} <= missing == set(health["fixes"])
+    assert "libimobiledevice" in health["fixes"]["idevicesyslog"]
 
 
 async def test_the_doctor_names_the_best_backend(serve):
