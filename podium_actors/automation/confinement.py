@@ -19,6 +19,8 @@ from podium_actors.ui.text import quoted
 READ, WRITTEN = "a path that the call reads", "a path that the call writes"
 OPENED = "a URL that the call opens"
 
+GUESTS = "guests"  # in a worker's state folder: one folder for each call from another machine
+
 _LISTED_URL_LIMIT = 2048
 
 
@@ -71,6 +73,9 @@ def _check_paths(paths: list[tuple[str, str]], settings: Settings) -> None:
     root = _resolved(str(settings.path_root))
     ours = _resolved(str(settings.state_dir / "artifacts"))  # a screenshot may become a baseline
     remedy = f"PODIUM_PATH_ROOT is set: give a path inside {root}."
+    if root.parent == ours.parent / GUESTS:
+        ours = root
+        remedy = "On another host, a flow names its files by relative paths. Write it so."
     for mark, text in paths:
         if "\0" in text:
             raise invalid("A path cannot hold a NUL character.", remedy)

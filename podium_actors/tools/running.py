@@ -2,19 +2,21 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from podium_actors.automation.flow.delegate import require_runnable
-from podium_actors.automation.runs.jobs import LocalQueue
+from podium_actors.automation.runs.jobs import Job, LocalQueue
 from podium_actors.automation.runs.junit import junit_keys, report_pending
 from podium_actors.automation.runs.matrix import Matrix
 from podium_actors.automation.runs.plan import Plan
 from podium_actors.automation.runs.playing import Player, failure_report, step_keys
-from podium_actors.automation.runs.scenario import Scenario, beats_of, turns_of
+from podium_actors.automation.runs.scenario import Beat, Scenario, beats_of, turns_of
 from podium_actors.automation.runs.table import table_of
-from podium_actors.automation.runs.trace import tracing
+from podium_actors.automation.runs.trace import Trace, tracing
 from podium_actors.automation.saved.compiler import Compiler
+from podium_actors.devices.device import Device
 from podium_actors.errors import excerpt, invalid
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.tools.context import Context
@@ -25,31 +27,39 @@ from podium_actors.tools.run_forms import Played, RunMatrix, RunScenario, Table
 _SUBJECT = "matrix"
 _LOST_SHOWN = 16
 
+Make = Callable[[Plan, list[Job], Player, Trace], Matrix]
+
 
 async def matrix(args: RunMatrix, ctx: Context) -> Table:
     if args.cursor:
         return _table(ctx.services.pages.follow(_SUBJECT, args.cursor))
     async with report_pending("run_matrix", args.junit):
-        return await _matrix(args, ctx)
+        return await tabled(args, ctx, Matrix)
 
 
-async def _matrix(args: RunMatrix, ctx: Context) -> Table:
+async def planned(args: RunMatrix, ctx: Context) -> tuple[Compiler, Plan, list[Job]]:
     udids = _distinct(map(ctx.services.directory.bare, args.udids), "udids")
     compiler = await compiler_for(
         ctx, args.project, args.env, flows_dir=args.dir, bundle_id=args.bundle_id
     )
     plan = await compiled(compiler, lambda: _plan(args, udids, compiler))
-    jobs, deadline = await compiled(compiler, plan.jobs), Deadline.after(args.whole_s)
+    jobs = await compiled(compiler, plan.jobs)
     for program in plan.programs:
         await require_runnable(program.flow, ctx.services)
+    return compiler, plan, jobs
+
+
+async def tabled(args: RunMatrix, ctx: Context, make: Make) -> Table:
+    compiler, plan, jobs = await planned(args, ctx)
+    deadline = Deadline.after(args.whole_s)
     began, player = now(), Player(ctx.services, ctx.pace(stop_on_error=True), deadline)
     async with tracing(ctx.host, "run_matrix", compiler.mask) as trace:
-        done = Matrix(plan, jobs, player, trace)
+        done = make(plan, jobs, player, trace)
         await done.run(LocalQueue(jobs), ctx.call_name, deadline)
     rows = table_of(done.cells.values(), trace.mask)
     counts = Counter(cell.track.status for cell in done.cells.values() if cell.track)
     ok = counts["passed"] == len(done.cells) and not done.not_restored
-    compared = len(udids) > 1 and not plan.shard
+    compared = len(plan.udids) > 1 and not plan.shard
     lost = {udid: excerpt(trace.mask(e.message), 160) for udid, e in done.lost.items()}
     about: dict[str, Any] = {
         "status": "ok" if ok else "failed",
@@ -105,13 +115,32 @@ async def scenario(args: RunScenario, ctx: Context) -> Played:
         return await _scenario(args, ctx)
 
 
-async def _scenario(args: RunScenario, ctx: Context) -> Played:
+@dataclass
+class Ending:
+    """How a scenario went."""
+
+    began: float
+    results: list[dict[str, Any]]
+    shown: dict[str, str]
+    failed_at: int | None = None
+    failure: dict[str, Any] | None = None
+
+
+async def scripted(args: RunScenario, ctx: Context) -> tuple[Compiler, list[Beat]]:
     compiler = await compiler_for(ctx, args.project, args.env, bundle_id=args.bundle_id)
-    beats = await compiled(compiler, lambda: beats_of(args.steps, args.devices, compiler))
-    directory, began = ctx.services.directory, now()
-    found = await asyncio.gather(*(directory.get(u, ctx.deadline) for u in args.devices.values()))
+    return compiler, await compiled(compiler, lambda: beats_of(args.steps, args.devices, compiler))
+
+
+async def cast_of(udids: Mapping[str, str], ctx: Context) -> dict[str, Device]:
+    directory = ctx.services.directory
+    found = await asyncio.gather(*(directory.get(udid, ctx.deadline) for udid in udids.values()))
     _distinct((device.id for device in found), "devices")
-    devices = dict(zip(args.devices, found, strict=True))
+    return dict(zip(udids, found, strict=True))
+
+
+async def _scenario(args: RunScenario, ctx: Context) -> Played:
+    compiler, beats = await scripted(args, ctx)
+    began, devices = now(), await cast_of(args.devices, ctx)
     player = Player(ctx.services, ctx.pace(stop_on_error=True), Deadline.after(args.whole_s))
     failure = None
     async with (
@@ -125,6 +154,14 @@ async def _scenario(args: RunScenario, ctx: Context) -> Played:
     results = [
         {**step_keys(ran.step, trace.mask), "i": i, "on": ran.on} for i, ran in enumerate(done.ran)
     ]
+    ending = Ending(began, results, done.shown, done.failed_at, failure)
+    return await played(ending, compiler, trace, args, ctx)
+
+
+async def played(
+    ending: Ending, compiler: Compiler, trace: Trace, args: RunScenario, ctx: Context
+) -> Played:
+    results, failure = ending.results, ending.failure
     for result in results:
         result.pop("backend", None)
         result.pop("candidates", None)  # `failure` has them
@@ -138,10 +175,10 @@ async def _scenario(args: RunScenario, ctx: Context) -> Played:
         ok=not failure,
         total=max(compiler.steps, len(results)),
         ran=len(results),
-        failed_at_index=done.failed_at,
+        failed_at_index=ending.failed_at,
         failure=failure,
-        values={name: excerpt(value) for name, value in trace.mask(done.shown).items()} or None,
-        duration_ms=round((now() - began) * 1000),
+        values={name: excerpt(value) for name, value in trace.mask(ending.shown).items()} or None,
+        duration_ms=round((now() - ending.began) * 1000),
         results=results[-fitting:],
         trace=trace.path,
         next=[f"These are the last {fitting} results. The trace has all."] if cut else None,

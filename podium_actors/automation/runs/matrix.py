@@ -45,7 +45,7 @@ class Matrix:
 
     async def run(self, queue: JobQueue, holder: str, deadline: Deadline) -> None:
         async def work(udid: str) -> None:
-            await self._work(udid, queue, holder)
+            await self.work(udid, queue, holder)
             if await queue.is_empty():  # whoever still waits for a turn has nothing to wait for
                 for other in workers - {asyncio.current_task()}:
                     other.cancel()
@@ -55,11 +55,26 @@ class Matrix:
                 async with asyncio.timeout_at(deadline.at), asyncio.TaskGroup() as group:
                     workers = {group.create_task(work(udid)) for udid in self.plan.udids}
         finally:
-            self._account_for_the_rest(out_of_time=deadline.passed)
-            lost = {udid: error.message for udid, error in self.lost.items()}
-            self._trace.summary = {"lost": lost, "notRestored": self.not_restored}
+            self.conclude(out_of_time=deadline.passed)
 
-    async def _work(self, udid: str, queue: JobQueue, holder: str) -> None:
+    def conclude(self, *, out_of_time: bool) -> None:
+        self._account_for_the_rest(out_of_time=out_of_time)
+        lost = {udid: error.message for udid, error in self.lost.items()}
+        self._trace.summary = {"lost": lost, "notRestored": self.not_restored}
+
+    def count_one(self) -> None:
+        self._finished += 1
+        self._player.pace.progress(f"{self._finished} of {self._total} done")
+
+    def start_over(self, job: Job) -> list[Cell]:
+        cells = [self.cells[job.number, flow] for flow in job.flows]
+        for cell in cells:
+            if cell.track:
+                cell.track.status = "moved"
+            cell.job, cell.track, cell.last = job, None, LastScreen()
+        return cells
+
+    async def work(self, udid: str, queue: JobQueue, holder: str) -> None:
         directory = self._player.around.directory
         while udid not in self.lost and await queue.wait(udid):
             deadline = Deadline.after(self._default_s)
@@ -75,17 +90,11 @@ class Matrix:
             except PodiumError as error:
                 self.lost[udid] = error
             else:
-                self._finished += 1
-                self._player.pace.progress(f"{self._finished} of {self._total} done")
+                self.count_one()
 
     async def _is_for_another(self, operator: Operator, job: Job, udid: str) -> bool:
         """Does the job, and tells whether another device should do it again."""
-        cells, unfit = [self.cells[job.number, flow] for flow in job.flows], False
-        earlier = [cell.track for cell in cells if cell.track]
-        for track in earlier:
-            track.status = "moved"
-        for cell in cells:
-            cell.job, cell.track, cell.last = job, None, LastScreen()
+        cells, unfit = self.start_over(job), False
         try:
             async with self._conditions(operator, job, udid):
                 for cell in cells:

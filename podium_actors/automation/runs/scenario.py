@@ -119,15 +119,20 @@ class Scenario:
                 opened = self._trace.track(name, operator.device)
                 self.tracks[name] = open_tracks.enter_context(opened)
             for i, beat in enumerate(beats):
-                async with asyncio.TaskGroup() as group:
-                    for name, nodes in beat.items():
-                        group.create_task(self._part(name, nodes, operators[name]))
+                await self.play(beat, operators)
                 if self.failed_on:
                     self.failed_at = i
                     break
         for track in self.tracks.values():
             if self.failed_on and not track.failure:
                 track.status = "cancelled"
+
+    async def play(self, beat: Beat, operators: Mapping[str, Operator]) -> None:
+        """The parts of those devices, each of which has a track."""
+        async with asyncio.TaskGroup() as group:
+            for name, nodes in beat.items():
+                if name in operators:
+                    group.create_task(self._part(name, nodes, operators[name]))
 
     async def _part(self, name: str, nodes: Sequence[Do | Block], operator: Operator) -> None:
         with suppress(_CalledOffError):

@@ -41,6 +41,9 @@ class Track:
         self.name = name
         self.device = device
         self.udid = device.id if device else None
+        self.about = (
+            {"platform": device.info.platform, "device": device.info.name} if device else {}
+        )
         self.status: Status = "passed"
         self.failure: dict[str, Any] | None = None  # the keys of the first step that failed
         self.conditions: Mapping[str, object] = {}
@@ -80,12 +83,11 @@ class Track:
         self.status, self.failure = "failed", self.failure or dict(keys)
 
     def as_json(self) -> dict[str, Any]:
-        info = self.device.info if self.device else None
         mask = self.trace.mask
         return {
             "name": mask(self.name),
             "udid": self.udid,
-            **({"platform": info.platform, "device": info.name} if info else {}),
+            **self.about,
             "status": self.status,
             "atMs": self.trace.ms_at(self.began),
             "durationMs": self.duration_ms,
@@ -148,7 +150,12 @@ class Trace:
             if (e.label or e.hint or e.value or e.identifier)
             and not (e.hidden or screen.is_chrome(e))
         )
-        key = (screen.name, tuple(screen.bounds), rows)
+        return self.number_of_rows(screen.name, tuple(screen.bounds), rows)
+
+    def number_of_rows(
+        self, name: str, bounds: tuple[int, ...], rows: tuple[_Row, ...]
+    ) -> int | None:
+        key = (name, bounds, rows)
         if key not in self._screens:
             if self._elements + len(rows) > MAX_ELEMENTS:
                 self._left_out += 1
@@ -182,11 +189,11 @@ class Trace:
         _saving.add(task)
         task.add_done_callback(_saving.discard)
 
-    def _encoded(self) -> bytes:
+    def as_json(self) -> dict[str, Any]:
         statuses = {track.status for track in self.tracks}
         worst = (s for s in ("failed", "cancelled") if s in statuses)
         unfinished = "skipped" in statuses or "passed" not in statuses
-        document = {
+        return {
             "version": VERSION,
             "producer": f"podium-actors {__version__}",
             "tool": self.tool,
@@ -198,6 +205,9 @@ class Trace:
             "tracks": [track.as_json() for track in self.tracks],
             "screens": [self._screen_json(*key) for key in self._screens],
         }
+
+    def _encoded(self) -> bytes:
+        document = self.as_json()
         try:
             return msgspec.json.encode(document, enc_hook=str)
         except UnicodeEncodeError:  # half an emoji, from a caller or a screen

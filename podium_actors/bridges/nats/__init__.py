@@ -1,0 +1,1 @@
+"""NATS, with JetStream. Only a lab imports it."""

@@ -1,0 +1,104 @@
+"""What callers and workers say to each other."""
+
+import io
+import json
+import secrets
+from typing import Any, Literal
+
+import msgspec
+
+from podium_actors.bridges.nats.bus import Bus
+from podium_actors.bridges.nats.jetstream import Objects
+from podium_actors.errors import Code, PodiumError, UndeliveredError
+
+PROTOCOL = 1
+PULSE_S = 1.0
+LEASE_S = 5.0  # a worker ends the calls of a caller that is silent for this long
+SILENT_PULSES = 7  # and only after that does the caller give the worker up
+REMEMBERED_S = 30.0
+_ROOM = 1024  # in a message, for all but its body
+
+Json = dict[str, Any]
+
+
+class Card(msgspec.Struct, frozen=True):
+    """A worker's answer to a greeting. Its first two keys are the same in every version."""
+
+    protocol: int
+    version: str
+    instance: str = ""
+    clock: float = 0
+    state_dir: str = ""
+
+
+class Frame(msgspec.Struct, frozen=True, omit_defaults=True):
+    kind: Literal["ask", "cancel", "pulse", "alive", "note", "answer"]
+    id: str = ""
+    at: float = 0  # when it was sent, by the worker's clock, and never later than the truth
+    body: Any = None
+    stored: str | None = None  # the object that holds a body too large for a message
+
+
+def greeting_subject(host: str) -> str:
+    return f"podium.hello.{host}"
+
+
+def desk_subject(host: str, instance: str) -> str:
+    """With the instance, so that no call meant for a worker reaches its successor."""
+    return f"podium.desk.{host}.{instance}"
+
+
+def encode(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value, enc_hook=str)
+    except UnicodeEncodeError:  # half an emoji, from a caller or a screen
+        return json.dumps(msgspec.to_builtins(value, enc_hook=str)).encode()
+
+
+def decode(data: bytes) -> Frame:
+    """Raises `ValueError` for what is no frame."""
+    try:
+        return msgspec.json.decode(data, type=Frame)
+    except ValueError:
+        return msgspec.convert(json.loads(data), Frame)
+
+
+async def packed(frame: Frame, bus: Bus) -> bytes:
+    data = encode(frame)
+    if len(data) <= (await bus.client()).max_payload - _ROOM:
+        return data
+    name = f"body-{secrets.token_hex(12)}"
+    await Objects(bus).put(name, io.BytesIO(data))
+    return encode(msgspec.structs.replace(frame, body=None, stored=name))
+
+
+async def body_of(frame: Frame, bus: Bus) -> Json:
+    if frame.stored:
+        objects, data = Objects(bus), io.BytesIO()
+        await objects.get(frame.stored, data)
+        await objects.drop(frame.stored)
+        frame = decode(data.getvalue())
+    return dict(frame.body)
+
+
+class RelayedError(PodiumError):
+    """A worker's error, with whatever its envelope holds beside it."""
+
+    def __init__(self, envelope: Json) -> None:
+        error = envelope["error"]
+        candidates = error.get("candidates", ())
+        super().__init__(
+            Code(error["code"]), error["message"], error["remediation"], candidates=candidates
+        )
+        self._envelope = envelope
+
+    @property
+    def status(self) -> str:
+        return str(self._envelope["status"])
+
+    def envelope(self) -> dict[str, object]:
+        return self._envelope
+
+
+def not_delivered(why: str) -> UndeliveredError:
+    return UndeliveredError(Code.LINK_LOST, f"{why} Nothing was done.", "Try again.")
