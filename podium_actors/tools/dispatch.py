@@ -18,7 +18,8 @@ from podium_actors.tools.background import summary
 from podium_actors.tools.calls import CallInfo, Run
 from podium_actors.tools.catalogue import TOOLS
 from podium_actors.tools.context import Context, Services
-from podium_actors.tools.declaration import Arguments, Backgroundable, OnDevice, Result, Tool
+from podium_actors.tools.declaration import Arguments, Backgroundable, Result, Tool
+from podium_actors.tools.defaults import with_defaults
 from podium_actors.tools.tasks import Task
 from podium_actors.tools.validation import validate
 from podium_actors.ui.text import quoted
@@ -72,11 +73,9 @@ def _tool(name: str, services: Services) -> Tool:
 
 
 async def _run(tool: Tool, call: Call, services: Services) -> Result:
-    settings, given = services.host.settings, call.arguments
-    if settings.default_udid and issubclass(tool.arguments, OnDevice) and not given.get("udid"):
-        given = {**given, "udid": settings.default_udid}
-    arguments = validate(tool, given)
-    info = CallInfo.begin(tool.name, getattr(arguments, "udid", None))
+    arguments = validate(tool, await with_defaults(tool, call.arguments, services.host.settings))
+    several = getattr(arguments, "device_ids", ())
+    info = CallInfo.begin(tool.name, getattr(arguments, "udid", None), several)
     if isinstance(arguments, Backgroundable) and arguments.background:
         return _in_background(tool, arguments, info, services)
     handle = partial(_handle, tool, arguments)
