@@ -34,6 +34,11 @@ logger = logging.getLogger(__name__)
 async def running(settings: Settings) -> AsyncIterator[Services]:
     """Starting probes nothing: discovery and links start when a call first needs them."""
     host, tools = Host.of(settings), offered(TOOLS, settings)
+    lab = None
+    if settings.nats_url:
+        from podium_actors.tools.lab.lab import Lab  # noqa: PLC0415 - only with the setting
+
+        lab = Lab(settings)
     root = Handle("", policy=PERMANENT)
     calls = root.child("calls", CallsActor, PERMANENT)
     discovery = root.child("directory", policy=PERMANENT)
@@ -66,11 +71,14 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
             tasks=tasks,
             tools=tools,
             listing=lambda: listing(settings),
+            lab=lab,
         )
     finally:
         recovery.cancel()
         await calls.stop()  # first, so that a cancelled call can still tidy up on its device
         await tasks.stop()
+        if lab:
+            await lab.close()
         await asyncio.wait([recovery])
         await captures.close()
         await network.stop()

@@ -22,6 +22,7 @@ from podium_actors.tools.tasks import Tasks
 
 if TYPE_CHECKING:
     from podium_actors.tools.declaration import Tool
+    from podium_actors.tools.lab.lab import Lab
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Services:
     tasks: Tasks
     tools: Mapping[str, "Tool"]  # those that the profile offers
     listing: Callable[[], list[dict[str, Any]]]
+    lab: "Lab | None" = None  # other machines' devices, with PODIUM_NATS_URL
 
 
 @dataclass(frozen=True)
