@@ -3,6 +3,7 @@
 import os
 import re
 import secrets
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -71,4 +72,4 @@ class Artifacts:
         for path in self._folder.glob("*"):
             with suppress(OSError):
                 if time.time() - path.stat().st_mtime > ARTIFACT_LIFE_S:
-                    path.unlink()
+                    shutil.rmtree(path) if path.is_dir() else path.unlink()
