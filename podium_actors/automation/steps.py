@@ -248,7 +248,13 @@ class Look(Timed):
 
     @property
     def subject(self) -> Selector:
-        return Selector(target=self.target, text=self.text, id=self.id, contains=self.contains)
+        return Selector(
+            target=self.target,
+            text=self.text,
+            id=self.id,
+            contains=self.contains,
+            anywhere_in_page=True,
+        )
 
     def time_limit_s(self, default_s: float) -> float:
         return self.timeout_ms / 1000 + _in_step_with(default_s, READ_GRACE_S)

@@ -6,6 +6,13 @@
   const MAX_TEXT = 2000;
   const EVERYWHERE = [-1e9, -1e9, 1e9, 1e9];
   const LEAVES = new Set(["input", "select", "textarea", "img", "video", "progress", "meter"]);
+  const CASES = {
+    uppercase: (text) => text.toUpperCase(),
+    lowercase: (text) => text.toLowerCase(),
+    capitalize: (text) => text.replace(/(^|[\s-])\p{L}/gu, (start) => start.toUpperCase()),
+  };
+  const PICKED = { date: "2025-12-31", time: "23:59", "datetime-local": "2025-12-31T23:59",
+    month: "2025-12", week: "2025-W52", color: "#ff8800" };
   const prefix = Math.random().toString(36).slice(2);
   let last = { text: "", stamp: "" };
   let reads = 0;
@@ -32,16 +39,17 @@
       at.x + r.right * at.scale, at.y + r.bottom * at.scale];
 
     // The words that run on in one element, those of its inline children included.
-    function inlineText(nodes) {
+    function inlineText(nodes, { textTransform }) {
       let text = "";
       for (const node of nodes) {
-        if (node.nodeType === 3) text += node.data;
+        if (node.nodeType === 3) text += CASES[textTransform]?.(node.data) ?? node.data;
         if (node.nodeType !== 1) continue;
-        const { display, visibility, opacity } = styleOf(node);
+        const style = styleOf(node);
+        const { display, visibility, opacity } = style;
         const tag = node.localName;
         const runsOn = (display === "inline" || display === "contents") && tag !== "br"
           && visibility === "visible" && opacity !== "0" && !LEAVES.has(tag) && tag !== "svg";
-        if (runsOn) text += inlineText(childrenOf(node, tag));
+        if (runsOn) text += inlineText(childrenOf(node, tag), style);
         else if (display !== "none") text += " ";
       }
       return text;
@@ -102,7 +110,7 @@
       let row = null;
       if ((target || scrollable || (role && tag !== "svg")) && style.visibility === "visible"
         && !(tag === "input" && stoodFor(el, box))) {
-        const text = first ? meaning.tidy(inlineText(nodes)) : "";
+        const text = first ? meaning.tidy(inlineText(nodes, style)) : "";
         const byWords = first && (empty(box) ? !clips : inView && !clickable && hasBlocks(nodes));
         const words = first && (inView || byWords) ? textBox(first, at) : null;
         const rect = (byWords && words) || box;
@@ -212,6 +220,20 @@
     return (inner && focusedElement(inner)) || el;
   }
 
+  function announce(el) {
+    for (const type of ["input", "change"]) el.dispatchEvent(new Event(type, { bubbles: true }));
+    return true;
+  }
+
+  function pickValue(el, value) {
+    if (el.readOnly) return null;
+    const trial = Object.assign(document.createElement("input"), { type: el.type, value });
+    if (trial.value !== value.toLowerCase() && trial.value !== value) return PICKED[el.type];
+    // Past React's own setter, which would take the change for one that it had made.
+    Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value").set.call(el, value);
+    return announce(el);
+  }
+
   // A document takes no touch until it has been drawn. One out of view may never be.
   const drawn = () => new Promise((done) => {
     setTimeout(done, document.hidden ? 0 : FIRST_PAINT_MS);
@@ -239,16 +261,16 @@
 
     closedFrame: (index) => closedFrames[index],
 
-    // Typing into a <select> picks the option of that label. Null for any other field.
+    // Typing into a field with a picker picks. Null for any other field, else true or what it takes.
     choose(label) {
       const el = focusedElement();
+      if (el?.localName === "input" && PICKED[el.type]) return pickValue(el, label);
       if (el?.localName !== "select") return null;
       const options = Array.from(el.options).filter((option) => !option.matches(":disabled"));
       const wanted = options.find((option) => option.label === label);
       if (!wanted) return options.slice(0, 20).map((option) => option.label.slice(0, 60));
       wanted.selected = true;
-      for (const type of ["input", "change"]) el.dispatchEvent(new Event(type, { bubbles: true }));
-      return true;
+      return announce(el);
     },
   };
 }

@@ -27,16 +27,44 @@ async def taps(browser, expected, **selector):
 
 async def test_only_what_is_rendered_is_on_the_screen(browser, show):
     await show("""<h1>Shop</h1><p>Total: <b>$5</b></p><button><span>Pay</span></button>
-        <p hidden>a</p><p style="visibility: hidden">b</p><div style="opacity: 0"><p>c</p></div>
-        <div style="height: 0; overflow: hidden"><p>d</p></div><details><summary>More</summary>e
-        </details><p style="position: absolute; width: 1px; height: 1px; overflow: hidden">f</p>
-        <img alt="Logo" width="40" height="40"><p style="margin-top: 2000px">g</p>
-        <style>/* h */</style><template>i</template><form><input name="id" type="hidden"></form>""")
+        <p hidden>A1</p><p style="visibility: hidden">B1</p>
+        <div style="opacity: 0"><p>C1</p></div>
+        <div style="height: 0; overflow: hidden"><p>D1</p></div><details><summary>More</summary>E1
+        </details><p style="position: absolute; width: 1px; height: 1px; overflow: hidden">F1</p>
+        <img alt="Logo" width="40" height="40"><p style="margin-top: 2000px">G1</p>
+        <style>/* H1 */</style><template>I1</template><form><input name="id" type="hidden"></form>""")
     for text in ("Shop", "Total: $5", "$5", "Pay", "More", "Logo"):
         assert (await browser.ok("assert_visible", text=text))["via"] == "webview-dom"
-    for text in "abcdefghi":
-        await browser.ok("assert_not_visible", text=text, timeoutMs=0)
+    for letter in "ABCDEFGHI":
+        await browser.ok("assert_not_visible", text=f"{letter}1", timeoutMs=0)
     assert (await labels(browser)).count("Pay") == 1
+
+
+async def test_an_assertion_finds_any_stretch_of_the_words_as_podium_does(browser, show):
+    await show("""<h1>Error: card declined</h1><p><span>Sum:</span> <b>$</b><i>5</i></p>
+        <p style="text-transform: uppercase">sale <b>ends</b> now</p><p>one</p><p>two</p>
+        <p hidden>Try again later</p><p style="margin-top: 2000px">Far below</p>""")
+    for text in ("Error", "rd decl", "Sum: $5", "ENDS NOW", "declined\nSum"):
+        assert text in await browser.js("document.body.innerText.replace(/\\n+/g, '\\n')")
+        assert (await browser.ok("assert_text", text=text, timeoutMs=0))["via"] == "webview-dom"
+        error = await browser.error("assert_not_visible", text=text, timeoutMs=0)
+        assert error["code"] == "ASSERTION_FAILED"
+    for text in ("error", "onetwo", "again", "below", "NOW ENDS"):
+        await browser.ok("assert_not_visible", text=text, timeoutMs=0)
+    await browser.ok("run_steps", steps=[{"action": "assertVisible", "text": "declined"}])
+    assert (await browser.error("tap_on", text="Error", timeoutMs=100))["code"] == "NOT_FOUND"
+
+
+async def test_a_field_with_a_picker_takes_its_value_as_text(browser, show):
+    await show("""<input id="day" type="date" onchange="told = this.value">
+        <input id="hour" type="time"><button id="go">Go</button>""")
+    await browser.ok("input_text", id="day", text="2024-05-06")
+    await browser.ok("input_text", id="hour", text="18:30")
+    assert (
+        "2025-12-31" in (await browser.error("input_text", id="day", text="6 May"))["remediation"]
+    )
+    assert await browser.js("[told, day.value, hour.value]") == ["2024-05-06"] * 2 + ["18:30"]
+    await taps(browser, ["go"], text="Go")
 
 
 async def test_shadow_roots_and_slots(browser, show):

@@ -2,7 +2,6 @@
 
 import asyncio
 import base64
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,7 +11,7 @@ from podium_actors.bridges.page_link import Inspector
 from podium_actors.devices.browser.dialogs import ACCEPT, dialog_screen, shell
 from podium_actors.devices.browser.tabs import Tabs
 from podium_actors.devices.capabilities import Key
-from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
+from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid, partly_delivered
 from podium_actors.formats.images import Picture, png_within
 from podium_actors.runtime.deadline import now
 from podium_actors.ui.geometry import Point
@@ -24,6 +23,11 @@ Event = tuple[str, Params]
 
 _FRAME_S = 1 / 60
 _DOUBLE_TAP_GAP_S = 0.06
+_HELD_BACK_S = 3.0
+_TWO_FRAMES = {
+    "expression": "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))",
+    "awaitPromise": True,
+}
 _MAX_KEYSTROKES = 200  # longer text arrives as a paste does
 _KEYS = {"enter": ("Enter", 13, "\r"), "backspace": ("Backspace", 8, ""), "tab": ("Tab", 9, "")}
 _LIFT: Event = ("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
@@ -113,7 +117,9 @@ class BrowserUi:
             return
         self._require_running()
         if (chosen := await DOM.call(self._tabs.page, "choose", text)) is not None:
-            await self._send(*_keystroke("Escape", 27, ""))  # closes the list that the tap opened
+            await self._send(*_keystroke("Escape", 27, ""))  # closes the picker that the tap opened
+            if isinstance(chosen, str):
+                raise invalid(f"The field does not take {quoted(text)}.", f"Write it as {chosen}.")
             if chosen is not True:
                 raise PodiumError(
                     Code.NOT_FOUND,
@@ -172,15 +178,39 @@ class BrowserUi:
         """All at once, in order. A dialog that opens in answer shows that they arrived."""
 
         async def send(inspector: Inspector) -> None:
-            outcomes: Sequence[object] = await asyncio.gather(
-                *(inspector.send(*event) for event in events), return_exceptions=True
-            )
+            sent = [asyncio.create_task(inspector.send(*event)) for event in events]
+            try:
+                await _unless_held_back(sent, inspector)
+            finally:
+                for each in sent:
+                    each.cancel()
+                outcomes = await asyncio.gather(*sent, return_exceptions=True)
             for outcome in outcomes:
                 if isinstance(outcome, BaseException):
                     raise outcome
 
         with suppress(DialogOpenError):
             await self._tabs.page.use(send)
+
+
+async def _unless_held_back(sent: list[asyncio.Task[Any]], inspector: Inspector) -> None:
+    """Under one of the browser's own prompts a page runs on, and input to it is never answered."""
+    pending, draws = set(sent), False
+    while pending:
+        answered, pending = await asyncio.wait(pending, timeout=_HELD_BACK_S)
+        if answered:
+            draws = False
+        elif draws:
+            raise PodiumError(
+                Code.NOT_ACTIONABLE,
+                "The page runs but gets no input: the browser holds it behind a prompt of its "
+                "own, as after a redirect to an app's URL.",
+                "Leave the site with press_key home, then open it again.",
+            )
+        else:
+            with suppress(PodiumError):  # what was sent fails in the same way
+                await inspector.send("Runtime.evaluate", _TWO_FRAMES)
+            draws = True
 
 
 def _touch(kind: str, point: Point, zoom: float) -> Event:

@@ -7,6 +7,7 @@ import msgspec
 
 from podium_actors.ui.screen import Element, Screen
 from podium_actors.ui.select.ladder import Found
+from podium_actors.ui.select.page_text import where_page_says
 from podium_actors.ui.select.patterns import is_plain, whole_match
 from podium_actors.ui.select.semantic import semantic_ids
 from podium_actors.ui.select.targets import parse_target
@@ -20,6 +21,7 @@ class Selector(msgspec.Struct, frozen=True, kw_only=True):
     loose: bool = False  # the target may be part of an id, or a synonym
     text: str | None = None
     contains: bool = False
+    anywhere_in_page: bool = False  # the text may also be any stretch of a page's words
     id: str | None = None
     semantic_id: str | None = None
     ref: int | None = None  # only a device's book of refs can find this one
@@ -57,7 +59,10 @@ class Selector(msgspec.Struct, frozen=True, kw_only=True):
             with_id = set(screen.with_id(self.id))
             elements = [element for element in elements if element in with_id]
         if self.text:
-            elements = _by_text(elements, self.text, contains=self.contains)
+            among, elements = elements, _by_text(elements, self.text, contains=self.contains)
+            if self.anywhere_in_page and (said := where_page_says(screen, self.text)):
+                more = set(said) - set(elements)
+                elements = [*elements, *(element for element in among if element in more)]
         return msgspec.structs.replace(found, elements=elements)
 
     def __str__(self) -> str:
