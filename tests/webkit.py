@@ -24,7 +24,7 @@ KEYS = {
     "erase_back": 0xFF08, "next_field": 0xFF09, "submit": 0xFF0D, "start": 0xFF50, "left": 0xFF51,
     "right": 0xFF53, "end": 0xFF57, "erase_forward": 0xFFFF,
 }  # fmt: skip
-SHIFT, CONTROL = 0xFFE1, 0xFFE3
+SHIFT, CONTROL, F5 = 0xFFE1, 0xFFE3, 0xFFC2
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -155,6 +155,11 @@ class WebKit:
             self._chord(CONTROL, ord("a"))
         elif edit in KEYS:
             self._chord(KEYS[edit])
+
+    def reload(self):
+        """As the app would, without its inspector."""
+        self._x.XSetInputFocus(self._display, self._window()[0], 1, c_ulong(0))
+        self._chord(F5)
 
     def _chord(self, *symbols):
         codes = [self._x.XKeysymToKeycode(self._display, c_ulong(each)) for each in symbols]

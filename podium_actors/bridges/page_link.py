@@ -4,6 +4,7 @@ import asyncio
 import copy
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -20,6 +21,10 @@ logger = logging.getLogger(__name__)
 
 _USUAL_LIMIT_S = 60.0
 _START_LIMIT_S = 15.0
+
+
+class SilentError(UndeliveredError):
+    """The page no longer answers on this connection, but may on a new one."""
 
 
 class Inspector(Protocol):
@@ -158,6 +163,9 @@ class LinkedPage:
     async def use(self, work: Callable[[Inspector], Awaitable[T]]) -> T:
         limit = self._limit()
         try:
+            with suppress(SilentError):
+                return await self.link.ask(_Use(work), limit)
+            await self.link.suspend()
             return await self.link.ask(_Use(work), limit)
         except PodiumError as error:
             if error.code is Code.TIMEOUT and limit.passed:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from podium_actors.bridges.cdp import Listener, Params, RefusedError
 from podium_actors.bridges.page_travel import assign, could_not_load
+from podium_actors.bridges.webkit_pulse import Pulse
 from podium_actors.bridges.webkit_session import Channel, TooLongError, WebKitSession
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 
@@ -41,6 +42,7 @@ class WebKitInspector:
     def __init__(self, channel: Channel, listener: Listener) -> None:
         self._listener = listener
         self._session = WebKitSession(_PEER, channel, self._heard)
+        self._pulse = Pulse(_PEER, self._session)
         self._target: str | None = None
         self._provisional: set[str] = set()
         self._kept: dict[str, Params] = {}
@@ -57,20 +59,23 @@ class WebKitInspector:
             await self._current()
             with suppress(RefusedError):  # so that a new target is set up before its scripts run
                 await self._session.send(None, "Target.setPauseOnStart", {"pauseOnStart": True})
-            await self.keep("Page.enable")
+            self._pulse.greet(await self._current(), "Page.enable")
+            self._kept["Page.enable"] = None
         except BaseException:
             await self.close()
             raise
         return self
 
     async def send(self, method: str, params: Params = None) -> dict[str, Any]:
+        await self._pulse.require()
         target = await self._current()
-        try:
-            return await self._session.send(target, method, params)
-        except UndeliveredError:
-            if self._target == target:
-                raise
-        return await self._session.send(await self._current(), method, params)
+        with self._pulse.awaited(target):
+            try:
+                return await self._session.send(target, method, params)
+            except UndeliveredError:
+                if self._target == target:
+                    raise
+            return await self._session.send(await self._current(), method, params)
 
     async def keep(self, method: str, params: Params = None) -> None:
         # WebKit refuses to enable some domains twice.

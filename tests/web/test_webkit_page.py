@@ -6,7 +6,7 @@ import socket
 import psutil
 import pytest
 
-from podium_actors.errors import Code, PodiumError
+from podium_actors.errors import Code, PodiumError, UndeliveredError
 from podium_actors.runtime.deadline import Deadline
 from tests.harness import eventually
 from tests.web.phones import gtk, linked, webkit_page
@@ -99,8 +99,7 @@ async def test_urls_that_load_nothing(page, site):
             assert "could not load" in error.message
 
 
-async def test_a_crash_fails_the_call_by_its_deadline(site):
-    """WebKit tells an inspector nothing of it, so it looks like a hang."""
+async def test_a_crash_fails_that_call_and_an_endless_loop_is_named(site):
     with webkit(site.page("Doomed"), ratio=3) as browser:
         async with linked(browser) as page:
             assert await page.evaluate("devicePixelRatio") == 3
@@ -108,4 +107,13 @@ async def test_a_crash_fails_the_call_by_its_deadline(site):
                 if child.name().startswith("WebKitWebProc"):
                     child.kill()
             error = await failure(page.until(Deadline.after(0.5)).evaluate("new Promise(() => {})"))
-            assert error.code in (Code.TIMEOUT, Code.LINK_LOST)
+            assert error.code is Code.TIMEOUT  # WebKit tells an inspector nothing of it
+            site.requests.clear()
+            browser.reload()
+            await eventually(lambda: site.requests)
+            assert await page.evaluate("6 * 7") == 42
+
+            await failure(page.until(Deadline.after(0.5)).evaluate("while (true);"))
+            error = await failure(page.evaluate("1"))
+            assert isinstance(error, UndeliveredError)
+            assert "restart the app" in error.remediation
