@@ -13,6 +13,8 @@ from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, i
 _LEFT = ("context was destroyed", "navigated or closed", "Cannot find default execution context")
 _NOT_JSON = ("reference chain is too long", "couldn't be returned by value", "nested too deeply")
 _PROBE_LIMIT_S = 1.0
+_STUCK_S = 3.0
+_ELSEWHERE = "data:text/html,"  # of no site, so it gets a process of its own
 _PARSED = (
     "document.readyState !== 'loading' || "
     "new Promise(done => addEventListener('DOMContentLoaded', () => done()))"
@@ -27,12 +29,14 @@ class CdpInspector:
     """A `page_link.Inspector`."""
 
     _session: CdpSession
+    _setup: asyncio.Future[list[BaseException | None]]
 
     def __init__(self, peer: str, listener: Listener) -> None:
         self.dialog: dict[str, Any] | None = None  # as `Page.javascriptDialogOpening` told it
         self._peer = peer
         self._listener = listener
         self._crashed = False
+        self._crashes = 0
         self._main_frame = ""
         self._commits = 0
         self._moves = 0  # within one document
@@ -58,8 +62,11 @@ class CdpInspector:
                 await self.send("Inspector.enable")
             first: dict[str, Params] = {"Page.enable": None, **(kept or {})}
             sent = (self.keep(*command) for command in first.items())
-            for outcome in await asyncio.gather(*sent, return_exceptions=True):
-                if outcome and not isinstance(outcome, DialogOpenError | _InterruptedError):
+            setup = self._setup = asyncio.gather(*sent, return_exceptions=True)
+            # A stuck page must still be left. Later commands wait behind these in any case.
+            await asyncio.wait([setup], timeout=_PROBE_LIMIT_S)
+            for outcome in setup.result() if setup.done() else ():
+                if outcome and not isinstance(outcome, DialogOpenError):
                     raise outcome  # noqa: TRY301 - to be closed like any other failure
         except BaseException:
             await self.close()
@@ -87,8 +94,9 @@ class CdpInspector:
     async def keep(self, method: str, params: Params = None) -> None:
         """Chromium carries a session's state over navigations by itself."""
         if not self._crashed:
-            await self.send(method, params)
-            return
+            with suppress(_InterruptedError):
+                await self.send(method, params)
+                return
         self._owed.append((method, params))
 
     async def evaluate(self, expression: str, limit_s: float, owners: Sequence[str] = ()) -> Any:  # noqa: ANN401
@@ -135,6 +143,12 @@ class CdpInspector:
                     f"{self._peer} cannot open that URL: {error.reason}.",
                     "Give a whole URL, such as https://example.com/.",
                 ) from None
+            if answer.get("isDownload"):
+                raise PodiumError(
+                    Code.COMMAND_FAILED,
+                    f"{self._peer} stays where it was: the URL is a download.",
+                    "Give the URL of a page.",
+                )
             # A status of 400 or more with no body is still the server's answer.
             if (why := answer.get("errorText")) and "HTTP_RESPONSE_CODE" not in why:
                 raise PodiumError(
@@ -144,6 +158,8 @@ class CdpInspector:
                 )
             return "loaderId" in answer  # else only the fragment changed
 
+        if not self._setup.done():
+            await self._leave_if_stuck()
         await self._load(go)
 
     async def reload(self) -> None:
@@ -179,7 +195,7 @@ class CdpInspector:
 
     async def _load(self, go: Callable[[], Awaitable[bool]], *, may_stay: bool = False) -> None:
         await self._unstick()
-        before, moves = self._commits, self._moves
+        before, moves, crashes = self._commits, self._moves, self._crashes
         try:
             loads = await go()
         except DialogOpenError:
@@ -193,7 +209,7 @@ class CdpInspector:
                 # A dialog is the new document's own, and holds up its parsing.
                 if self.dialog or (may_stay and self._moves != moves):
                     return
-                if self._crashed and self._commits != before:
+                if self._crashed and self._crashes != crashes:
                     raise self._crash()
                 self._news.clear()
                 await self._news.wait()
@@ -219,6 +235,13 @@ class CdpInspector:
             except PodiumError:
                 pass
 
+    async def _leave_if_stuck(self) -> None:
+        """A connection that began after a page stuck cannot end its script."""
+        await asyncio.wait([self._setup], timeout=_STUCK_S)
+        if not self._setup.done():
+            await self.send("Page.navigate", {"url": _ELSEWHERE})
+            await asyncio.wait([self._setup])
+
     def _heard(self, method: str, params: dict[str, Any]) -> None:
         match method:
             case "Page.frameNavigated" if "parentId" not in params["frame"]:
@@ -241,6 +264,7 @@ class CdpInspector:
                 self.dialog = None
             case "Inspector.targetCrashed":
                 self._crashed, self.dialog = True, None
+                self._crashes += 1
                 self._session.abandon_calls(self._crash())
             case "Inspector.targetReloadedAfterCrash":
                 self._crashed = False

@@ -154,6 +154,10 @@ class ChromeLink(ResidentLink):
                 self._window.tabs[target["id"]] = Tab(target["id"], target["url"], target["title"])
                 break
         await session.send("Target.setDiscoverTargets", {"discover": True})
+        if not self._attach_to:  # else they would land in the user's own Downloads
+            folder = str(self._host.artifacts.new_path("downloads", ""))
+            downloads = {"behavior": "allow", "downloadPath": folder}
+            await session.send("Browser.setDownloadBehavior", downloads)
         version = about.get("Browser", "").rpartition("/")[2]
         self._window.greeting = Greeting(address, path.rpartition("/")[2], version)
         self.spawn(self._watch_session(session))

@@ -88,6 +88,7 @@ class Site:
         self.url = f"http://127.0.0.1:{port}"
         self.other_url = f"http://localhost:{port}"
         self.requests = []  # (method, path with its query, body)
+        self.redirects = {}  # a path, and the URL that it leads to
         self._files = {}
         self._folders = {}
 
@@ -124,7 +125,10 @@ def serving_site():
             site.requests.append((self.command, self.path, body))
             status, content_type, data = site.answer(unquote(urlsplit(self.path).path))
             with suppress(OSError):
-                self.send_response(status)
+                moved_to = site.redirects.get(self.path)
+                self.send_response(302 if moved_to else status)
+                if moved_to:
+                    self.send_header("Location", moved_to)
                 self.send_header("Content-Type", content_type or "text/html")
                 self.send_header("Content-Length", str(len(data)))
                 self.send_header("Cache-Control", "no-store")
