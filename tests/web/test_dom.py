@@ -32,7 +32,8 @@ async def test_only_what_is_rendered_is_on_the_screen(browser, show):
         <div style="height: 0; overflow: hidden"><p>D1</p></div><details><summary>More</summary>E1
         </details><p style="position: absolute; width: 1px; height: 1px; overflow: hidden">F1</p>
         <img alt="Logo" width="40" height="40"><p style="margin-top: 2000px">G1</p>
-        <style>/* H1 */</style><template>I1</template><form><input name="id" type="hidden"></form>""")
+        <style>/* H1 */</style><template>I1</template>
+        <form><input name="id" type="hidden"></form>""")
     for text in ("Shop", "Total: $5", "$5", "Pay", "More", "Logo"):
         assert (await browser.ok("assert_visible", text=text))["via"] == "webview-dom"
     for letter in "ABCDEFGHI":
