@@ -45,4 +45,5 @@ async def watch(
         # A read that cannot finish in time would turn a clear answer into a time-out.
         if until.passed or observer.deadline.remaining < 1.5 * took + problem.pause_s:
             raise PodiumError.like(problem)
-        await until.nap(problem.pause_s)
+        # A wait for rest only needs its reads a frame apart, which slow ones are anyway.
+        await until.nap(max(0.0, problem.pause_s - took) if problem.worth_s else problem.pause_s)
