@@ -72,9 +72,9 @@ def _least_ms(reads: int, touches: int, keys: int = 0) -> float:
 
 async def taps_and_assertions() -> list[Figure]:
     ours, _, reads = await _times_ms(COUNTING, taps=10)
-    least = _least_ms(reads=20, touches=10)
+    least = _least_ms(reads=11, touches=10)
     basis = {"ours ms": ours, "least ms": least, "reads": reads}
-    name = "20-step flow of taps and assertions / a read for each step and a touch for each tap"
+    name = "20-step flow of taps and assertions / a read for each screen and a touch for each tap"
     return [Figure(name, ours / least, at_most=1.15, basis=basis)]
 
 
@@ -89,7 +89,7 @@ async def mixed_journey() -> list[Figure]:
             basis={"ours ms": ours, "device ms": device},
         ),
         Figure(
-            "the same / a run that waits for no transition and reads nothing back",
+            "the same / one read for each step that seeks an element, and none to wait or read back",
             ours / least,
             basis={"least ms": least, "reads": reads},
         ),

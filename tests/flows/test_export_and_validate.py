@@ -52,6 +52,24 @@ async def test_an_exported_flow_replays_the_same_touches(tmp_path, replayer):
         assert outcome(second) == outcome(first)
 
 
+async def test_short_steps_and_conditions_are_exported(android, server):
+    steps = [
+        {"app": "launch"},
+        {"settings": {"appearance": "dark"}},
+        {"permission": "grant", "name": "camera"},
+        {"tap": "id:count"},
+    ]
+    done = await server.ok("export_flow", bundleId=APP, steps=steps)
+    await android.ok("run_flow", yaml=done["yaml"])
+    state = android.device.device.conditions
+    assert (done["lossySteps"], android.hits, state.night) == (0, ["count"], "yes")
+    assert state.granted == {(APP, "android.permission.CAMERA")}
+    done = await server.ok("export_flow", bundleId=APP, steps=[{"settings": {"fontScale": 2}}])
+    assert "no command to set fontScale" in done["warnings"][0]
+    error = await server.error("export_flow", bundleId=APP, steps=[{"tap": "a", "key": "b"}])
+    assert "the verbs tap and key" in error["message"]
+
+
 async def test_relations_scrolling_and_odd_text_survive_export(android, server):
     steps = [
         {"action": "type", "id": "search", "text": TEXT},
