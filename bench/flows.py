@@ -89,7 +89,7 @@ async def mixed_journey() -> list[Figure]:
             basis={"ours ms": ours, "device ms": device},
         ),
         Figure(
-            "the same / one read for each step that seeks an element, and none to wait or read back",
+            "the same / a read for each step with a selector, and none to wait or read back",
             ours / least,
             basis={"least ms": least, "reads": reads},
         ),
