@@ -70,7 +70,7 @@ class _Client:
         except h11.RemoteProtocolError as error:
             with suppress(OSError, h11.LocalProtocolError):
                 await self._send(Answer(error.error_status_hint), head_only=True)
-        except OSError:
+        except (OSError, h11.LocalProtocolError):  # the latter for a header that was passed on
             pass
         finally:
             self._writer.close()

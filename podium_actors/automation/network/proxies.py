@@ -3,7 +3,9 @@
 import asyncio
 import itertools
 import logging
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from podium_actors.automation.condition_forms import Conditions
@@ -15,6 +17,7 @@ from podium_actors.bridges.resident import LOOPBACK, Ping
 from podium_actors.devices.device import Operator
 from podium_actors.devices.directory import Directory
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
+from podium_actors.formats.exchange import Exchange
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle
@@ -41,6 +44,7 @@ class Network:
         self._root = root
         self._open: dict[str, Interception] = {}
         self._keepers: dict[Interception, asyncio.Task[None]] = {}  # until its device is put back
+        self._watchers: list[tuple[str, Callable[[Exchange], None]]] = []
         self._first_start = asyncio.Lock()
         self._numbers = itertools.count(1)
 
@@ -101,6 +105,20 @@ class Network:
             proxy.mocks = [each for each in proxy.mocks if each not in doomed]
         left = await asyncio.gather(*(self.release(proxy, None, operator) for proxy in touched))
         return [problem for problems in left for problem in problems]
+
+    @contextmanager
+    def watching(self, udid: str, watcher: Callable[[Exchange], None]) -> Iterator[None]:
+        """Hears what a proxy or a stub server handles for that device anyway. It starts none."""
+        self._watchers.append((udid, watcher))
+        try:
+            yield
+        finally:
+            self._watchers.remove((udid, watcher))
+
+    def announce(self, udid: str, exchange: Exchange) -> None:
+        for watched, watcher in self._watchers:
+            if watched == udid:
+                watcher(exchange)
 
     def proxies(self, udid: str | None = None) -> list["Interception"]:
         bare = udid and self._directory.bare(udid)
@@ -164,6 +182,7 @@ class Network:
             raise
         address = "{}:{}".format(*proxy.listen)
         proxy.notes = [self._how_to_trust(proxy)]
+        proxy.listeners.append(partial(self.announce, device.id))
         proxy.holders.add(holder)
         self._open[device.id] = proxy
         self._keepers[proxy] = asyncio.create_task(self._keep(proxy))

@@ -1,9 +1,11 @@
 """Answering a device's requests from a folder of stubs, for the length of a run."""
 
 import asyncio
+import time
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,7 @@ class Replay:
     def __init__(self, shelf: Shelf) -> None:
         self.port: int | None = None  # of the stub server
         self.warnings: list[str] = list(shelf.skipped[:_SHOWN])
+        self.announce: Callable[[Exchange], None] | None = None
         self._shelf = shelf
         self._counts = Counter[str]()
         self._unmatched = Counter[tuple[str, str | None]]()
@@ -40,8 +43,14 @@ class Replay:
         """For a request to the stub server."""
         stub, request = self._choose(exchange, proxied=False)
         if stub and request and (base := stub.mapping.response.proxy_base_url):
-            return await forward(exchange, base.rstrip("/") + request.target)
-        return await self._answer(stub, exchange)
+            answer: Answer | None = await forward(exchange, base.rstrip("/") + request.target)
+        else:
+            answer = await self._answer(stub, exchange)
+        if self.announce:
+            outcome = {"status": answer.status} if answer else {"error": "dropped"}
+            took_ms = time.time() * 1000 - exchange.started_ms
+            self.announce(msgspec.structs.replace(exchange, duration_ms=took_ms, **outcome))
+        return answer
 
     async def verdict(self, exchange: Exchange) -> Verdict:
         """For one at the proxy. What no stub answers but may go on keeps its own host."""
@@ -116,6 +125,7 @@ async def replaying(
     await confine_path(stubs, around.host.settings)
     if port is not None:
         async with stub_server(stubs, port) as replay:
+            replay.announce = partial(around.network.announce, operator.device.id)
             await _let_reach(operator, replay)
             yield replay
         return

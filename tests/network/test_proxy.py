@@ -1,0 +1,252 @@
+"""Real mitmdump between a stand-in phone or real Chromium and a real HTTPS backend."""
+
+import asyncio
+import json
+import os
+import signal
+import ssl
+
+import aiohttp
+import psutil
+import pytest
+
+from podium_actors.bridges.resident import free_ports
+from podium_actors.formats.stubs.writing import stubs_of
+from podium_actors.sandbox import Sandbox
+from tests import needs
+from tests.harness import environment, eventually, in_process, over_stdio
+from tests.network.conftest import REFRESH, listen, shows, sign_in
+from tests.network.rig import PASSWORD, SHOP, TOKEN, authority, install_shop, proxy_env, write_stubs
+
+ITEMS = {"urlPathEquals": "/api/items"}
+PLUMS = {"matcher": ITEMS, "staticResponse": {"jsonBody": {"items": [{"name": "Plums"}]}}}
+FLOW = f"""appId: {{app}}
+---
+- launchApp
+- tapOn: {{{{id: email}}}}
+- inputText: ann@example.com
+- tapOn: {{{{id: password}}}}
+- inputText: {PASSWORD}
+- tapOn: {{{{id: sign_in}}}}
+- assertVisible: Apples
+- tapOn: {{{{id: refresh}}}}
+- assertVisible: Quinces
+"""
+
+
+@pytest.fixture
+async def proxied(serve, sandbox, backend):
+    install_shop(sandbox.android[0], backend)
+    return (await serve(**proxy_env(backend), PODIUM_TIMEOUT_MS="90000")).on(sandbox.android[0])
+
+
+async def mitmdump_of(server):
+    actors = (await server.ok("server_status"))["actors"]
+    return next((pid for a in actors if "proxy-" in a["path"] for pid in a.get("pids", ())), None)
+
+
+async def test_two_phones_keep_their_traffic_apart_and_are_put_back(tmp_path, backend):
+    with Sandbox(android=2) as sandbox:
+        phones = sandbox.android
+        phones[1].device.settings["global"]["http_proxy"] = "corp.example:3128"
+        for phone in phones:
+            install_shop(phone, backend)
+        env = environment(sandbox.env, tmp_path / "state", **proxy_env(backend))
+        async with in_process(env) as server:
+            feeds = await asyncio.gather(*(listen(server, p.id, "proxy") for p in phones))
+            steps = [[*sign_in(SHOP, f"{p.id}@example.com"), shows("Pears")] for p in phones]
+            await asyncio.gather(
+                *(server.on(p).ok("run_steps", steps=s) for p, s in zip(phones, steps, strict=True))
+            )
+            for phone, (feed, heard) in zip(phones, feeds, strict=True):
+                assert await feed.stop() == []
+                assert [(e.method, e.url, e.status) for e in heard] == [
+                    ("POST", f"{backend.url}/api/login", 200),
+                    ("GET", f"{backend.url}/api/items", 200),
+                ]
+                assert json.loads(heard[0].response_body.text)["user"] == f"{phone.id}@example.com"
+                assert not feed.gaps
+            assert await mitmdump_of(server) is None
+        assert phones[0].device.proxy() is None
+        assert phones[1].device.settings["global"]["http_proxy"] == "corp.example:3128"
+        assert not any(phone.device.reverses for phone in phones)
+
+
+async def test_each_kind_of_mock_reaches_the_app_and_cleanup_clears_them(proxied, backend):
+    async def after(mock, text):
+        await proxied.ok("network_mock", mock=mock)
+        await proxied.ok("run_steps", steps=[REFRESH, shows(text)])
+
+    first = await proxied.ok("network_mock", mock=PLUMS)
+    assert "mitmproxy-ca-cert.pem" in first["next"][0]
+    await proxied.ok("run_steps", steps=[*sign_in(SHOP), shows("Plums")])
+    assert backend.seen == [("POST", "/api/login")]
+
+    def patch(path):
+        return {"jsonPatch": [{"op": "replace", "path": path, "value": "Figs"}]}
+
+    await after({"matcher": ITEMS, "responseTransform": patch("/items/0/name")}, "Figs")
+    await proxied.ok("run_steps", steps=[shows("Pears")])
+    await after({"matcher": ITEMS, "failure": "reset", "times": 1}, "No connection")
+    await after({"matcher": ITEMS, "staticResponse": {"status": 503}, "delayMs": 50}, "Error 503")
+    await after({"matcher": ITEMS, "responseTransform": patch("/none/0")}, "Apples")
+    listed = (await proxied.ok("network_mock", action="list"))["mocks"]
+    assert [each["hits"] for each in listed] == [1] * 5
+    assert "replace /none/0 does not fit" in listed[-1]["problem"]
+
+    assert (await proxied.ok("server_status"))["proxies"][0]["mocks"] == 5
+    assert (await proxied.ok("server_cleanup", action="mocks"))["mocksRemoved"] == 5
+    assert proxied.device.device.proxy() is None
+    assert "proxies" not in await proxied.ok("server_status")
+
+
+async def test_a_mock_step_ends_with_its_batch_even_a_failed_one(proxied):
+    steps = [{"action": "mock", "mock": PLUMS}, *sign_in(SHOP), shows("Plums")]
+    steps += [{"action": "clearMocks"}, REFRESH, shows("Apples"), {"action": "mock", "mock": PLUMS}]
+    failing = {"action": "assertVisible", "text": "Nowhere", "timeoutMs": 0}
+    result, _ = await proxied.call("run_steps", steps=[*steps, failing])
+    assert [step["ok"] for step in result["results"]] == [True] * len(steps) + [False]
+    assert proxied.device.device.proxy() is None
+    assert (await proxied.ok("network_mock", action="list"))["total"] == 0
+
+
+async def test_a_refused_certificate_a_crash_and_a_pulled_cable_are_gaps(serve, sandbox, backend):
+    phone, server = sandbox.android[0], await serve(**proxy_env(backend))
+    install_shop(phone, backend, trust_proxy=False)
+    feed, heard = await listen(server, phone.id, "proxy")
+    await server.on(phone).ok("run_steps", steps=[*sign_in(SHOP), shows("Untrusted certificate")])
+    await eventually(lambda: any("refused the proxy's certificate" in gap for gap in feed.gaps))
+    assert not heard
+
+    # It is the authority that mitmdump made by itself.
+    phone.trust((backend.certificate.parent / "authority/mitmproxy-ca-cert.pem").read_text())
+    address, first = phone.device.proxy(), await mitmdump_of(server)
+    os.kill(first, signal.SIGKILL)
+
+    async def runs_again():
+        actors = (await server.ok("server_status"))["actors"]
+        return any(a.get("restarts") and a["state"] == "running" for a in actors)
+
+    await eventually(runs_again, 60)
+    await server.on(phone).ok("run_steps", steps=[*sign_in(SHOP), shows("Pears")])
+    assert phone.device.proxy() == address
+    await eventually(lambda: len(heard) == 2)
+    assert feed.gaps == ["The proxy ended, and requests failed until it ran again."]
+
+    phone.unplug()
+    await eventually(lambda: "disconnected" in " ".join(feed.gaps))
+    phone.plug()
+    await eventually(lambda: phone.device.settings["global"].get("http_proxy", ":0") == ":0", 30)
+    await feed.stop()
+
+
+@pytest.mark.parametrize("killed", [True, False])
+async def test_the_end_of_the_server_frees_the_phone(env, sandbox, backend, killed):
+    env, phone = {**env, **proxy_env(backend)}, sandbox.android[0]
+    async with over_stdio(env) as server:
+        await server.on(phone).ok("network_mock", mock=PLUMS)
+        child = psutil.Process(await mitmdump_of(server))
+        assert phone.device.proxy()
+        if killed:
+            server.process.kill()
+    await eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE, 30)
+    if killed:
+        assert phone.device.proxy()
+        async with in_process(env):
+            await eventually(lambda: not phone.device.reverses, 30)
+    assert phone.device.proxy() is None
+
+
+@pytest.mark.parametrize("device", ["phone", "browser"])
+async def test_a_recording_replays_with_the_backend_stopped(
+    serve, sandbox, backend, tmp_path, device
+):
+    settings, udid, app = proxy_env(backend), sandbox.android[0].id, SHOP
+    install_shop(sandbox.android[0], backend)
+    if device == "browser":
+        settings["PODIUM_BROWSER"], udid, app = needs.program("chromium"), "browser", backend.url
+    server = await serve(**settings)
+    if device == "browser":
+        await server.ok("device_boot", udid=udid)
+    feed, heard = await listen(server, udid, "proxy")
+    await server.ok("run_steps", udid=udid, steps=[*sign_in(app), shows("Apples")])
+    backend.items = ["Quinces"]
+    await server.ok("run_steps", udid=udid, steps=[REFRESH, shows("Quinces")])
+    assert await feed.stop() == []
+    assert not feed.gaps
+    stubs = stubs_of(heard)
+    assert not any(TOKEN.encode() in data for data in stubs.files.values())
+    backend.stop()
+
+    root = write_stubs(stubs, tmp_path / "wiremock")
+    run = await server.ok("run_flow", udid=udid, yaml=FLOW.format(app=app), stubsDir=str(root))
+    assert run["passed"]
+    assert run["replay"]["served"] == 3 + (device == "browser")
+    assert "warnings" not in run["replay"]
+    assert sandbox.android[0].device.proxy() is None
+    assert await mitmdump_of(server) is None
+
+
+async def test_a_simulator_is_pointed_by_hand_and_its_sessions_mocks_end_with_it(tmp_path, backend):
+    [port], trust = free_ports(1), ssl.create_default_context(cafile=authority(backend))
+
+    async def asks(sent):
+        way = {"proxy": f"http://127.0.0.1:{port}", "ssl": trust}
+        async with (
+            aiohttp.ClientSession() as http,
+            http.post(f"{backend.url}/graphql", json=sent, **way) as answer,
+        ):
+            return await answer.json()
+
+    with Sandbox(android=0, simulators=1) as sandbox:
+        env, udid = (
+            environment(sandbox.env, tmp_path, **proxy_env(backend)),
+            sandbox.simulators[0].id,
+        )
+        async with in_process(env) as server:
+            error = await server.error("network_mock", udid=udid, mock=PLUMS)
+            assert "PODIUM_PROXY_PORT" in error["remediation"]
+        async with in_process({**env, "PODIUM_PROXY_PORT": str(port)}) as server:
+            feed, heard = await listen(server, udid, "proxy")
+            assert "cannot be told apart" in feed.notes[-1]
+            for mock in (
+                {"matcher": {"graphqlQueryName": "Cart"}, "staticResponse": {"jsonBody": [1]}},
+                {"matcher": {"graphqlQueryName": "Pay"}, "failure": "timeout"},
+            ):
+                await server.ok("network_mock", sessionId=f"s-{udid}", mock=mock)
+            assert await asks({"query": "query Cart { total }"}) == [1]
+            assert await asks({"operationName": "CartSize"}) == {"data": {"asked": "CartSize"}}
+            hanging = asyncio.create_task(asks({"operationName": "Pay"}))
+            await eventually(lambda: len(heard) == 2 and feed.pending)
+            await feed.stop()
+            with pytest.raises(aiohttp.ClientError):
+                await hanging
+            assert [each.status for each in heard] == [200, 200, None]
+            assert backend.seen == [("POST", "/graphql")]
+            assert (await server.ok("network_mock", action="list"))["total"] == 0
+
+
+async def test_a_missing_mitmdump_gets_its_command_and_the_phone_is_untouched(android):
+    error = await android.error("network_mock", mock=PLUMS)
+    assert error["code"] == "TOOLCHAIN_MISSING"
+    assert "pipx install mitmproxy" in error["remediation"]
+    assert android.device.device.proxy() is None
+    health = await android.server.ok("podium_health")
+    assert "pipx install mitmproxy" in health["fixes"]["mitmdump"]
+
+
+@pytest.mark.parametrize(
+    ("mock", "complaint"),
+    [
+        ({"matcher": {}}, "needs one of"),
+        ({**PLUMS, "failure": "reset"}, "needs one of"),
+        ({"matcher": {}, "staticResponse": {"headers": {"a": "b\r\nc: d"}}}, "does not allow"),
+        (
+            {"matcher": {}, "responseTransform": {"jsonPatch": [{"op": "add", "path": "/a"}]}},
+            "value",
+        ),
+        ({"matcher": {}, "responseTransform": {"jsonPatch": [{"op": "remove", "path": "a"}]}}, "/"),
+    ],
+)
+async def test_a_bad_mock_is_refused(android, mock, complaint):
+    assert complaint in (await android.error("network_mock", mock=mock))["message"]
