@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
+from podium_actors.automation.placing import moving, turn
 from podium_actors.automation.reports import Acted
 from podium_actors.automation.steps import Watched
 from podium_actors.bridges.mitm_program import mitmdump
@@ -192,9 +193,8 @@ async def orientation_set(args: Rotate, ctx: Context) -> Rotated:
     """Turns the screen, and fails if the app does not follow."""
 
     async def act(operator: Operator) -> Rotated:
-        operator.device.extent.forget()
-        served = await operator.write(operator.driver.rotation, lambda b: b.rotate(args.value))
-        return Rotated(value=args.value, backend=served.backend)
+        backend = await turn(operator, args.value, ctx.host)
+        return Rotated(value=args.value, backend=backend)
 
     return await ctx.act(args.udid, args, act)
 
@@ -214,7 +214,7 @@ class Located(Done):
 @tools.tool(Effect.SETS)
 async def set_location(args: Location, ctx: Context) -> Located:
     """Sets a virtual device's GPS position."""
-    async with ctx.operate(args.udid) as operator:
+    async with ctx.operate(args.udid) as operator, moving(operator, ctx.host):
         served = await operator.write(
             operator.driver.location, lambda b: b.set_location(args.latitude, args.longitude)
         )
