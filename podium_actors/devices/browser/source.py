@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from podium_actors.bridges.chrome import INSTALL, ChromeLink, Window, find_chrome
 from podium_actors.bridges.resident import Ping
+from podium_actors.devices.browser.console import Console
 from podium_actors.devices.browser.dials import dials
 from podium_actors.devices.browser.sites import Sites
 from podium_actors.devices.browser.tabs import Tabs
@@ -108,6 +109,7 @@ class BrowserSource:
             rotation=Backends(tabs),
             location=Backends(tabs),
             pages=Backends(tabs),
+            logs=Backends(Console(tabs)),
             crashes=Backends(lacking="A crashed page shows as an error of inspect_screen."),
             controls=Controls(
                 dials=dials(tabs),

@@ -1,6 +1,7 @@
 """A browser's tabs as pages that pass for a phone's."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +9,7 @@ from podium_actors.bridges.cdp import Listener, Params
 from podium_actors.bridges.cdp_page import CdpInspector
 from podium_actors.bridges.chrome import Command, Greeting, Tab, Window
 from podium_actors.bridges.page_link import LinkedPage
+from podium_actors.devices.browser.app_links import HOLD_BACK, TabPage
 from podium_actors.devices.capabilities import Metrics, Orientation
 from podium_actors.devices.pages import HostedPage
 from podium_actors.devices.sources import DeviceGoneError
@@ -29,6 +31,7 @@ class Tabs:
     name = "cdp"
 
     def __init__(self, window: Window, browser: Handle, parent: Handle, size: str) -> None:
+        self.listeners: list[Callable[[Tab, str, dict[str, Any]], None]] = []  # to every tab
         self._window = window
         self._browser = browser
         self._parent = parent
@@ -48,6 +51,7 @@ class Tabs:
             "Emulation.setTouchEmulationEnabled": {"enabled": True, "maxTouchPoints": 5},
             "Emulation.setFocusEmulationEnabled": {"enabled": True},
             "Emulation.setUserAgentOverride": self.user_agent(),
+            "Page.addScriptToEvaluateOnNewDocument": {"source": HOLD_BACK},
         }
 
     @property
@@ -184,13 +188,18 @@ class Tabs:
 
     def _page(self, tab: str) -> LinkedPage:
         async def connect(listener: Listener) -> CdpInspector:
+            def heard(method: str, params: dict[str, Any]) -> None:
+                listener(method, params)
+                for each in self.listeners:
+                    each(self._window.tabs.get(tab) or Tab(tab), method, params)
+
             url = f"{self.greeting.address}/devtools/page/{tab}"
-            inspector = await CdpInspector.open(url, listener, kept=dict(self._emulation))
+            inspector = await CdpInspector.open(url, heard, kept=dict(self._emulation))
             self._inspectors[tab] = inspector
             return inspector
 
         if tab not in self._pages:
-            self._pages[tab] = LinkedPage(self._parent, f"page-{tab[:8].lower()}", connect)
+            self._pages[tab] = TabPage(self._parent, f"page-{tab[:8].lower()}", connect)
         return self._pages[tab]
 
     def _sides(self) -> tuple[int, int]:
