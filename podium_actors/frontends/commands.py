@@ -51,6 +51,7 @@ COMMANDS: dict[str, tuple[str, str]] = {
     "trace": ("web_commands:ExportTrace", "write a run's trace as one HTML file"),
     "install": ("installing.command", "add the server to an MCP client, or take it out"),
     "guide": ("guide", "print how an agent works with the tools, or a playbook"),
+    "worker": ("worker", "offer this machine's devices to a lab, over NATS"),
     "demo": ("trials:Demo", "log in on 8 stand-in phones at once, one of which hangs"),
     "selftest": ("trials:Selftest", "check the drivers on a real device, changing nothing"),
     "init rive-e2e": ("rive:Kit", "write coverage-gated tests of a Rive file, overwriting nothing"),
