@@ -97,6 +97,8 @@ def in_our_words(advice: str) -> str:
         "podium_health": "doctor",
         "device_boot": "boot",
         "driver_setup": "setup",
+        "The project tool": "init",
+        "project with action init": "init",
         "tools/list": "tools",
         "device_logs with action start": "logs start",
     }.items():
