@@ -81,7 +81,10 @@ async def device_list(args: Paged, ctx: Context) -> DeviceList:
     if args.cursor:
         page = pages.follow("devices", args.cursor)
     else:
-        found = await ctx.services.directory.survey(ctx.deadline)
+        directory, lab = ctx.services.directory, ctx.services.lab
+        places = (directory, lab) if lab else (directory,)
+        surveys = await asyncio.gather(*(place.survey(ctx.deadline) for place in places))
+        found = {name: listed for survey in surveys for name, listed in survey.items()}
         failed = {
             n: f"{e.message} {e.remediation}"
             for n, e in found.items()
@@ -89,17 +92,18 @@ async def device_list(args: Paged, ctx: Context) -> DeviceList:
         }
         infos = [info for listed in found.values() if isinstance(listed, list) for info in listed]
         infos.sort(key=lambda info: info.bootable)
-        # Only what is switched off may fall to a later page.
-        attached = sum(not info.bootable for info in infos)
+        # Only what is switched off, or on another host, may fall to a later page.
+        attached = sum(not (info.bootable or "host" in info.extras) for info in infos)
         page = pages.first("devices", [_entry(i) for i in infos], at_least=attached, errors=failed)
     errors = page.about["errors"]
     android = [entry for entry in page.items if entry["platform"] == "android"]
     return DeviceList(
         ios=[entry for entry in page.items if entry["platform"].startswith("ios")],
         android=AndroidDevices(available=False, reason=errors["android"])
-        if "android" in errors
+        if "android" in errors and not android
         else AndroidDevices(
             available=True,
+            reason=errors.get("android"),  # this machine's, when the lab has some
             devices=[entry for entry in android if entry["state"] != "stopped"],
             avds=[entry for entry in android if entry["state"] == "stopped"] or None,
         ),
