@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import time
 
 import pytest
 
@@ -15,11 +16,13 @@ from podium_actors.formats.capture.records import (
     Recording,
     Request,
     Target,
+    iso,
     line_of,
 )
 from podium_actors.formats.capture.tracked import tracked_in
 from podium_actors.formats.exchange import Body, Exchange
 from podium_actors.formats.redaction import MASK
+from tests.capture.conftest import commands, everything_in, start, stop
 
 T0, ID = 1_800_000_000_000, "0123456789"
 FIRST, SECOND = {"kind": "index", "value": 0}, {"kind": "elementText", "value": "REFRESH"}
@@ -295,3 +298,38 @@ def test_tracked_events_become_actions_and_repeat_none():
         ("back", None, ""),
     ]
     assert journey.requests == []
+
+
+async def test_a_live_session_hears_tracked_events_and_waits_out_a_window(
+    android, server, tmp_path
+):
+    har, typed = tmp_path / "in" / "export.har", "typed-by-hand"
+    session = await start(android, traffic="har", harPath=str(har))
+    await android.ok("tap_on", text="Count")
+    quiet = {"sessionId": session, "assertions": [absent(*paths("/ads"), withinMs=300)]}
+    assert (await server.error("network_assert", **quiet))["code"] == "UNVERIFIABLE"
+    posts = {
+        "/__track": {"event": "textInput", "elementId": "pin", "text": typed},
+        "/login": {"p": "under-an-odd-name"},
+    }
+    entries = [
+        {
+            "startedDateTime": iso(time.time() * 1000),
+            "time": 5,
+            "request": {
+                "method": "POST",
+                "url": f"https://a.example{path}",
+                "postData": {"text": json.dumps(sent)},
+            },
+            "response": {"status": 200, "content": {"text": json.dumps({"echo": typed})}},
+        }
+        for path, sent in posts.items()
+    ]
+    har.parent.mkdir()
+    har.write_text(json.dumps({"log": {"entries": entries}}))
+    await server.ok("network_assert", **quiet)
+    compiled = await stop(server, session)
+    assert commands(compiled)[2::2] == [{"tapOn": {"id": "pin"}}, {"inputText": "${SECURE_INPUT}"}]
+    kept = everything_in(tmp_path / "state")
+    assert typed.encode() not in kept
+    assert b"odd-name" not in kept

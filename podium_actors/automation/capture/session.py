@@ -42,6 +42,7 @@ class Session:
         self.handle: Handle | None = None
         self._heard: set[tuple[str, float, str]] = set()
         self._bodies = 0
+        self._notes_told = 0
         self._ending: asyncio.Task[list[str]] | None = None
 
     @property
@@ -93,6 +94,7 @@ class Session:
         self.scribe.device, device.part(Seat).witness = device, self.scribe
 
     def watch(self, root: Handle, directory: Directory) -> None:
+        self._notes_told = len(self.feed.notes) if self.feed else 0
         self.sit_at(self.scribe.device)
         self.handle = root.child(
             f"capture-{self.opening.id}", lambda: _Vigil(self, directory), PERMANENT
@@ -125,6 +127,7 @@ class Session:
             at = wall_ms()
             self.scribe.device.part(Seat).witness = None
             problems = await self.feed.stop(operator) if self.feed else []
+            problems += self.feed.notes[self._notes_told :] if self.feed else []
             for why in self.feed.gaps if self.feed else ():
                 self._missed(why)
             self.keep(Lifecycle(at=at, status="aborted" if aborted else "compiling", why=aborted))

@@ -2,9 +2,10 @@
 
 import re
 import shutil
+import threading
 import time
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from secrets import token_hex
@@ -44,6 +45,7 @@ from podium_actors.ui.text import quoted
 
 LISTED = 30
 _ID = re.compile(r"[0-9a-f]{10}")
+_probing = threading.Lock()  # or two readers would take each other for a recording server
 
 
 class Recorder(Server, Protocol):
@@ -144,12 +146,8 @@ def _status(lifecycle: list[Lifecycle]) -> str:
 
 
 def _runs_elsewhere(path: Path) -> bool:
-    lock = journal.lock_of(path)
-    try:
-        with explained("read", path):
-            return not lock.try_acquire()
-    finally:
-        lock.close()
+    with _probing, closing(journal.lock_of(path)) as lock, explained("read", path):
+        return not lock.try_acquire()
 
 
 async def finish(
