@@ -15,6 +15,7 @@ import capture
 import command_line
 import flows
 import ios
+import lab
 import logs_and_builds
 import matrix
 import metro
@@ -45,6 +46,8 @@ SECTIONS = {
     "tree": screens.large_tree,
     "webview": webviews.warm_eval,
     "matrix": matrix.sixteen_phones,
+    "lab-hop": lab.one_hop,
+    "lab-scale": lab.four_workers,
     "canvas": canvas.large_scenes,
     "flow": flows.taps_and_assertions,
     "flow-mixed": flows.mixed_journey,
