@@ -7,6 +7,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from podium_actors.bridges.cdp import CdpSession
 from tests import needs
 from tests.harness import environment, eventually, in_process
 from tests.web.fixtures import attached
@@ -40,6 +41,9 @@ async def test_a_browser_is_started_outlived_and_ended(tmp_path, site):
         url = site.page("<script>document.write(`${innerWidth} at ${devicePixelRatio}`)</script>")
         await server.ok("open_url", udid="browser", url=url)
         await server.ok("assert_text", udid="browser", text="360 at 2")
+
+        await server.error("open_url", udid="browser", url=site.add("/bill.zip", b"PK"))
+        await eventually(lambda: list(tmp_path.glob("state/artifacts/downloads*/bill.zip")))
 
         browser_process(server).kill()
         await eventually(lambda: not server.services.directory.in_use)
@@ -164,6 +168,72 @@ async def test_a_stuck_page_holds_up_nothing_else(chromium, tab, site, tmp_path)
         await browser.ok("open_url", url=site.page("<p>Next</p>"))
         await browser.ok("assert_text", text="Next")
         await waiting
+
+
+@pytest.mark.parametrize("stuck", ["while (true);", "alert(1)"])
+async def test_a_page_that_stuck_before_the_server_came_can_be_left(
+    chromium, tab, site, tmp_path, stuck
+):
+    site.requests.clear()
+    script = f"<script>onload = () => {{ navigator.sendBeacon('/stuck'); {stuck} }}</script>"
+    earlier = await CdpSession.open("tab", tab["webSocketDebuggerUrl"], lambda *_: None)
+    await earlier.send("Page.navigate", {"url": site.page(script)})
+    await eventually(lambda: any(path == "/stuck" for _, path, _ in site.requests))
+    await earlier.close()
+    async with attached(chromium, tmp_path) as browser:
+        await browser.ok("open_url", url=site.page("<p>Next</p>"))
+        await browser.ok("tap_on", text="Next")
+        assert await browser.js("innerWidth") == 390
+
+
+async def test_a_link_for_an_app_does_not_cost_the_page_its_input(browser, site):
+    url = site.page("""<a href="tel:123">Call</a> <a href="/sign-in">Sign in</a>
+        <button onclick="location = 'shop://cart'">App</button>
+        <button onclick="this.textContent++">0</button>""")
+    await browser.ok("open_url", url=url)
+    for tool, arguments in [("open_url", {}), ("webview_navigate", {"action": "goto"})]:
+        error = await browser.error(tool, url="localhost:3000", **arguments)
+        assert "http://" in error["remediation"]
+    for count, text in enumerate(["Call", "App"]):
+        await browser.ok("tap_on", text=text)
+        await browser.ok("tap_on", text=str(count))
+    lines = "".join((await browser.ok("device_logs", sinceMinutes=1))["lines"])
+    assert ("tel:123" in lines, "shop://cart" in lines) == (True, True)
+
+    # Nothing in the page can hold back a server's redirect.
+    site.redirects["/sign-in"] = "shop://signed-in"
+    await browser.ok("tap_on", text="Sign in")
+
+    async def refusal():
+        return (await browser.call("tap_on", x=200, y=500))[0].get("error")
+
+    assert "press_key home" in (await eventually(refusal))["remediation"]
+    await browser.ok("press_key", key="home")
+    await browser.ok("open_url", url=url)
+    await browser.ok("tap_on", text="0")
+    await browser.ok("assert_visible", target="1")
+
+
+async def test_the_console_is_the_devices_log(browser, site):
+    await browser.ok("open_url", url=site.page("<script>console.log('early', 1)</script>"))
+    cursor = (await browser.ok("device_logs", action="start"))["cursor"]
+    noisy = """<script>console.warn('Bearer abcdefghijklmnopqrstuvwx'); null.x</script>
+        <img src="/absent.png">"""
+    await browser.ok("open_url", url=site.page(noisy).replace(site.url, site.other_url))
+
+    async def lines(**arguments):
+        return "\n".join((await browser.ok("device_logs", **arguments))["lines"])
+
+    async def has_the_image():
+        return "absent.png" in await lines(cursor=cursor)
+
+    await eventually(has_the_image)
+    streamed = await lines(cursor=cursor)
+    assert " W localhost: Bearer " in streamed
+    assert " E localhost: Uncaught TypeError" in streamed
+    assert ("abcdef" in streamed, "early" in streamed) == (False, False)
+    assert "Bearer" not in await lines(level="error")
+    assert (await lines(sinceMinutes=1)).count(" I 127.0.0.1: early 1") == 1
 
 
 async def test_conditions_reach_the_page(browser, site):

@@ -15,6 +15,7 @@ from podium_actors.sandbox.app.views import Rect
 from podium_actors.web.traffic import capture
 from tests.har import check_har
 from tests.harness import eventually
+from tests.web import android_mobilecli
 from tests.web.phones import android_hosting, gtk, ios_hosting
 
 __all__ = ["gtk"]
@@ -440,3 +441,25 @@ async def test_the_switch_closes_every_route_to_a_script(chromium, tab, site, tm
             await phone.error("webview_navigate", action="goto", url=url)
         assert await phone.js("window.ran") is None
         assert (await phone.ok("webview_inspect"))["count"] == 1
+
+
+async def test_mobilecli_is_androids_last_route(chromium, tab, site, tmp_path):
+    program, frame = tmp_path / "mobilecli", Rect(0, 300, 1080, 2200)
+    hosting = android_hosting(chromium, tab, tmp_path, frame, PODIUM_MOBILECLI=str(program))
+    async with hosting as phone:
+        bounds = {"x": 0, "y": 300, "width": 1080, "height": 1900}
+        android_mobilecli.install(program, phone.device.id, tab, bounds)
+        await goto(phone, site.page(SCROLLED))
+        assert (await phone.ok("webview_inspect"))["backend"] == "cdp"
+
+        phone.app.inspectable = False
+        phone.app.end_process()
+        await phone.ok("app_launch", bundleId=phone.app.id)
+        await goto(phone, site.page(SCROLLED))
+        assert await value(phone, "scrollTo(0, 600); Promise.resolve(scrollY)") == 600
+        found = await phone.ok("webview_inspect", selector="#pay")
+        assert found["backend"] == "mobilecli"
+        (pay,) = found["elements"]
+        assert (pay["tapX"], pay["tapY"]) == pytest.approx((368, 878), abs=1)
+        await phone.ok("tap_on", text="Pay")
+        assert await eventually(lambda: value(phone, "window.hit"))
