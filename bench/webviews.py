@@ -1,5 +1,6 @@
 """A warm `webview_eval` on a real Chromium, against a bare CDP call plus an empty MCP call."""
 
+import asyncio
 import itertools
 import json
 import shutil
@@ -22,6 +23,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))
 from tests.web.servers import running_chromium, serving_site
 
 ROUNDS, EACH = 20, 50
+PAUSES, PAUSE_S = 7, 1.1  # longer than a chosen page is remembered
 COUNT = "++window.count"
 
 
@@ -44,7 +46,7 @@ async def warm_eval() -> list[Figure]:
             pipe = await _adb_pipe(sandbox, phone.device.pid_of(app.id))
             async with connect(address, sock=pipe, proxy=None, compression=None) as bare:
                 piped = await _measure("Android through adb", product, phone.id, empty, bare)
-    return [direct, piped]
+    return [*direct, *piped]
 
 
 async def _adb_pipe(sandbox: Sandbox, pid: int) -> socket.socket:
@@ -54,7 +56,7 @@ async def _adb_pipe(sandbox: Sandbox, pid: int) -> socket.socket:
 
 async def _measure(
     name: str, product: Client, udid: str, empty: Client, bare: ClientConnection
-) -> Figure:
+) -> list[Figure]:
     ids, counts = itertools.count(1), []
 
     async def ours() -> None:
@@ -73,11 +75,23 @@ async def _measure(
         for who, work in contestants.items():
             measured = [await timed_ms(work) for _ in range(EACH)]
             times[who] += measured if round_number else []
+    paused: dict[str, list[float]] = {who: [] for who in contestants}
+    for _ in range(PAUSES):
+        for who, work in contestants.items():
+            await asyncio.sleep(PAUSE_S / len(contestants))
+            paused[who].append(await timed_ms(work))
     if counts != list(range(1, len(counts) + 1)):
         raise RuntimeError("the page did not run each script exactly once")
+    return [
+        _figure(f"warm webview_eval, {name} / floor", times),
+        _figure(f"warm webview_eval after a pause, {name} / floor", paused),
+    ]
+
+
+def _figure(name: str, times: dict[str, list[float]]) -> Figure:
     ms = {who: statistics.median(measured) for who, measured in times.items()}
     return Figure(
-        f"warm webview_eval, {name} / floor",
+        name,
         ms["ours"] / (ms["bare CDP"] + ms["empty MCP"]),
         at_most=1.5,
         basis={f"{who} ms": median for who, median in ms.items()},
