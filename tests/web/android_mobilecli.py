@@ -7,6 +7,7 @@ import sys
 from functools import partial
 
 from podium_actors.bridges.cdp import CdpSession
+from podium_actors.errors import PodiumError
 from podium_actors.sandbox.ios.programs.mobilecli_server import RefusalError, serve
 
 
@@ -29,7 +30,7 @@ async def perform(serial, address, bounds, words):
     session = await CdpSession.open("The page", address, lambda *_: None)
     try:
         answer = await session.send("Runtime.evaluate", {**call, "returnByValue": True})
-    except Exception:
+    except PodiumError:
         raise RefusalError("agent error: script execution timed out waiting for result") from None
     finally:
         await session.close()
