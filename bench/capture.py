@@ -15,7 +15,7 @@ from podium_actors.formats.capture import records
 from podium_actors.formats.exchange import Body, Exchange
 
 SIZES, ROUNDS = (1_000, 10_000), 2
-PAIRS, SPACED_TAPS = 4, 6
+PAIRS, SPACED_TAPS = 4, 4
 _BEGAN = 1_800_000_000_000
 
 
