@@ -5,6 +5,7 @@ import json
 import os
 import signal
 import ssl
+from pathlib import Path
 
 import aiohttp
 import psutil
@@ -183,6 +184,7 @@ async def test_a_recording_replays_with_the_backend_stopped(
     assert run["passed"]
     assert run["replay"]["served"] == 3 + (device == "browser")
     assert "warnings" not in run["replay"]
+    assert f"{backend.url}/api/login" in Path(run["trace"]).read_text()
     assert sandbox.android[0].device.proxy() is None
     assert await mitmdump_of(server) is None
 

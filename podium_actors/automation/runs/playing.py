@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from podium_actors.automation.batch import Pace, failure_keys
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.model import Flow, FlowResult, StepResult, Watcher
 from podium_actors.automation.flow.run import Setting, run
+from podium_actors.automation.network.tracing import note_request
 from podium_actors.automation.runs.evidence import keep_evidence, screenshot_of
 from podium_actors.automation.runs.trace import Track, masked_error
 from podium_actors.automation.saved.compiler import Program
@@ -88,7 +90,9 @@ class Player:
             env=env, placeholders=recorder.values, watcher=recorder, deadline=self.deadline
         )
         trail_of(operator).hide(recorder.values)
-        result = await run(operator, flow, self.around, self.pace, setting)
+        noting = partial(note_request, recorder.track)
+        with self.around.network.watching(operator.device.id, noting):
+            result = await run(operator, flow, self.around, self.pace, setting)
         recorder.conclude(result)
         return result
 
