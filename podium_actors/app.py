@@ -24,7 +24,6 @@ from podium_actors.tools.calls import CallsActor
 from podium_actors.tools.catalogue import TOOLS, listing
 from podium_actors.tools.context import Services
 from podium_actors.tools.paging import Pages
-from podium_actors.tools.profiles import offered
 from podium_actors.tools.tasks import Tasks
 
 logger = logging.getLogger(__name__)
@@ -33,7 +32,7 @@ logger = logging.getLogger(__name__)
 @asynccontextmanager
 async def running(settings: Settings) -> AsyncIterator[Services]:
     """Starting probes nothing: discovery and links start when a call first needs them."""
-    host, tools = Host.of(settings), offered(TOOLS, settings)
+    host, tools = Host.of(settings), TOOLS.offered(settings)
     lab = None
     if settings.nats_url:
         from podium_actors.tools.lab.lab import Lab  # noqa: PLC0415 - only with the setting

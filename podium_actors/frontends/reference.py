@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from podium_actors.frontends.playbooks import SKILLS, playbooks
 from podium_actors.runtime.files import write_atomically
 from podium_actors.settings import Settings
-from podium_actors.tools.catalogue import SCHEMAS, TOOLS, render_schemas
+from podium_actors.tools.catalogue import INDEX, SCHEMAS, declared, render_index, render_schemas
 from podium_actors.tools.declaration import Effect, Tool
 from podium_actors.tools.schema import input_schema
 
@@ -30,10 +30,10 @@ keys that hold nothing are left out.
 
 
 def render() -> str:
-    lines = [_HEAD]
-    for toolset in dict.fromkeys(tool.toolset for tool in TOOLS.values()):
+    lines, tools = [_HEAD], declared().values()
+    for toolset in dict.fromkeys(tool.toolset for tool in tools):
         lines += [f"## Toolset `{toolset}`", ""]
-        for tool in TOOLS.values():
+        for tool in tools:
             if tool.toolset == toolset:
                 lines += _tool(tool)
     lines += ["## Settings", "", "| Variable | Default | Effect |", "|---|---|---|"]
@@ -80,4 +80,5 @@ if __name__ == "__main__":
     write_atomically(Path(sys.argv[1]), render().encode())
     for skill in SKILLS:
         write_atomically(Path("skills", skill, "SKILL.md"), playbooks()[skill].skill().encode())
+    write_atomically(INDEX, render_index().encode())
     write_atomically(SCHEMAS, render_schemas().encode())

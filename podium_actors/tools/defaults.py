@@ -30,9 +30,9 @@ async def with_defaults(
     return {**given, **{key: value for key, value in found.items() if value}}
 
 
-def may_be_left_out(tool: Tool, settings: Settings) -> set[str]:
+def may_be_left_out(tool: str, settings: Settings) -> set[str]:
     """For the listing, which reads no file, and so hopes that the project has them."""
     a_project = any(map(settings.environ.get, ("DEVICETOOLS_CONFIG", "DEVICETOOLS_PROJECT")))
     device = a_project or settings.default_udid
-    app = a_project and tool.name in _ON_THE_PROJECTS_APP
+    app = a_project and tool in _ON_THE_PROJECTS_APP
     return ({"udid"} if device else set()) | ({"bundleId"} if app else set())

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from podium_actors.errors import invalid
 from podium_actors.settings import Settings
-from podium_actors.tools.declaration import Tool
 
 # podium's six, and the two without which no work can begin.
 LITE = frozenset({
@@ -19,13 +18,14 @@ CORE = LITE | {
 }  # fmt: skip
 
 
-def offered(tools: Mapping[str, Tool], settings: Settings) -> dict[str, Tool]:
-    known = list(dict.fromkeys(tool.toolset for tool in tools.values()))
+def names_offered(toolsets: Mapping[str, str], settings: Settings) -> list[str]:
+    """`toolsets` has each tool's."""
+    known = list(dict.fromkeys(toolsets.values()))
     added = {name.strip().lower() for name in (settings.toolsets or "").split(",")} - {""}
     if unknown := sorted(added - set(known)):
         raise invalid(
             f"PODIUM_TOOLSETS names no such toolset: {', '.join(unknown)}.",
             f"Choose from {', '.join(known)}.",
         )
-    chosen = {"lite": LITE, "core": CORE}.get(settings.profile, tools)
-    return {name: tool for name, tool in tools.items() if name in chosen or tool.toolset in added}
+    chosen = {"lite": LITE, "core": CORE}.get(settings.profile, toolsets)
+    return [name for name, toolset in toolsets.items() if name in chosen or toolset in added]

@@ -9,7 +9,14 @@ import pytest
 
 from podium_actors.frontends.reference import render
 from podium_actors.settings import Settings
-from podium_actors.tools.catalogue import SCHEMAS, TOOLS, listing, render_schemas
+from podium_actors.tools.catalogue import (
+    INDEX,
+    SCHEMAS,
+    TOOLS,
+    listing,
+    render_index,
+    render_schemas,
+)
 from podium_actors.tools.validation import validate
 from tests import needs
 
@@ -40,6 +47,7 @@ def test_a_tool_is_within_the_limits_of_clients(name):
 def test_the_reference_and_the_listed_schemas_are_current():
     docs = Path(__file__).parents[2] / "docs" / "tools.md"
     assert docs.read_text("utf-8") == render(), "run `make docs`"
+    assert INDEX.read_text("utf-8") == render_index(), "run `make docs`"
     assert SCHEMAS.read_text("utf-8") == render_schemas(), "run `make docs`"
 
 
