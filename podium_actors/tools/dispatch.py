@@ -4,7 +4,7 @@ import difflib
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -24,6 +24,9 @@ from podium_actors.tools.tasks import Task
 from podium_actors.tools.validation import validate
 from podium_actors.ui.text import quoted
 
+if TYPE_CHECKING:
+    from podium_actors.tools.lab.lab import Route
+
 # The waits inside a call end first, because they can say what they were waiting for.
 _BACKSTOP_S = 1.5
 logger = logging.getLogger(__name__)
@@ -37,6 +40,7 @@ class Call(msgspec.Struct, frozen=True):
     tool: str
     arguments: Mapping[str, Any]
     progress: Progress = _unheard
+    deadline: Deadline | None = None  # of one that began on another machine
 
 
 class Answer(msgspec.Struct, frozen=True):
@@ -44,6 +48,14 @@ class Answer(msgspec.Struct, frozen=True):
     is_error: bool = False
     picture: Picture | None = None
     text: str | None = None  # the payload for a reader, where that is not its JSON
+
+
+class _Work(msgspec.Struct, frozen=True):
+    tool: Tool
+    arguments: Arguments
+    info: CallInfo
+    deadline: Deadline | None
+    route: "Route | None"
 
 
 async def dispatch(call: Call, services: Services) -> Answer:
@@ -73,27 +85,31 @@ def _tool(name: str, services: Services) -> Tool:
 
 
 async def _run(tool: Tool, call: Call, services: Services) -> Result:
-    arguments = validate(tool, await with_defaults(tool, call.arguments, services.host.settings))
+    given = await with_defaults(tool, call.arguments, services.host.settings)
+    arguments = validate(tool, given)
     several = getattr(arguments, "device_ids", ())
     info = CallInfo.begin(tool.name, getattr(arguments, "udid", None), several)
+    route = await services.lab.route(tool, given, arguments) if services.lab else None
+    work = _Work(route.tool if route else tool, arguments, info, call.deadline, route)
     if isinstance(arguments, Backgroundable) and arguments.background:
-        return _in_background(tool, arguments, info, services)
-    handle = partial(_handle, tool, arguments)
-    return await _supervised(handle, arguments, info, call.progress, services)
+        return _in_background(work, services)
+    return await _supervised(partial(_handle, work), work, call.progress, services)
 
 
-def _in_background(tool: Tool, arguments: Arguments, info: CallInfo, services: Services) -> Result:
-    task = Task(info)
+def _in_background(work: _Work, services: Services) -> Result:
+    task = Task(work.info)
+    if work.route and work.route.host:
+        task.id = f"{work.route.host}/{task.id}"
 
     async def handle(context: Context) -> Result:
         task.idle.clear()
         try:
-            return await _handle(tool, arguments, context)
+            return await _handle(work, context)
         finally:
             task.idle.set()
 
     async def answer() -> Mapping[str, Any]:
-        return (await _supervised(handle, arguments, info, task.note, services)).as_json()
+        return (await _supervised(handle, work, task.note, services)).as_json()
 
     services.tasks.start(task, answer)
     report = summary(task)
@@ -103,19 +119,21 @@ def _in_background(tool: Tool, arguments: Arguments, info: CallInfo, services: S
 
 async def _supervised(
     handle: Callable[[Context], Awaitable[Result]],
-    arguments: Arguments,
-    info: CallInfo,
+    work: _Work,
     progress: Progress,
     services: Services,
 ) -> Result:
     default_s = services.host.settings.timeout_ms / 1000
-    deadline = Deadline.after(arguments.time_limit_s(default_s))
+    arguments, info = work.arguments, work.info
+    deadline = work.deadline or Deadline.after(arguments.time_limit_s(default_s))
     context = Context(services, str(info), deadline, progress)
-    backstop = deadline.plus(arguments.overtime_s(default_s) + _BACKSTOP_S)
+    spare_s = work.route.spare_s if work.route else _BACKSTOP_S
+    backstop = deadline.plus(arguments.overtime_s(default_s) + spare_s)
     return await services.calls.ask(Run(info, from_here(partial(handle, context))), backstop)
 
 
-async def _handle(tool: Tool, arguments: Arguments, context: Context) -> Result:
+async def _handle(work: _Work, context: Context) -> Result:
+    tool, arguments = work.tool, work.arguments
     try:
         await confine(arguments, context.host.settings)
         return await tool.handler(arguments, context)

@@ -125,7 +125,7 @@ class Arrivals:
             return False
         if path in self._named:
             return True
-        if (needs := self._needs) and any(folder in needs.outputs for folder in path.parents):
+        if (needs := self._needs) and any(_holds_output(up, needs) for up in path.parents):
             return not await offload(lambda: os.path.lexists(path), owner="parcels")
         if not needs or not (project := needs.project):
             return False
@@ -133,3 +133,9 @@ class Arrivals:
             return path.is_relative_to(needs.here) or path.is_relative_to(project.root)
         folders = project.flows_dir, *records_of(project)
         return path.suffix in SUFFIXES and any(map(path.is_relative_to, folders))
+
+
+def _holds_output(folder: Path, needs: Needs) -> bool:
+    """One that the call named, or a captured session's, which lies beside its flow."""
+    beside = any(folder.parent == output.parent for output in needs.outputs)
+    return folder in needs.outputs or (beside and folder.name.startswith("session-"))

@@ -120,9 +120,10 @@ class Caller:
         needs, transfer_s, in_a_project = None, 0.0, _reads_a_project(args)
         if paths or in_a_project:
             needs = await offload(
-                lambda: needs_of(args, settings, in_a_project=in_a_project), owner="luggage"
+                lambda: needs_of(args, given.get("steps"), settings, in_a_project=in_a_project),
+                owner="luggage",
             )
-            self._expect(needs, given, args)
+            self._expect(needs)
             began = now()
             body["luggage"] = luggage = await self._porter.carry(needs, line)
             transfer_s = now() - began if any(item.digest for item in luggage.items) else 0
@@ -190,12 +191,7 @@ class Caller:
         await asyncio.gather(*(line.close() for line in self._lines.values()))
         await self.bus.aclose()
 
-    def _expect(self, needs: Needs, given: Json, args: Arguments) -> None:
-        def note(text: str) -> str:
-            needs.outputs.add(user_path(text))
-            return text
-
-        with_paths(type(args), {"steps": given.get("steps")}, note)
+    def _expect(self, needs: Needs) -> None:
         self._named.update(dict.fromkeys(needs.outputs))
         while len(self._named) > _NAMED_KEPT:
             del self._named[next(iter(self._named))]
@@ -219,8 +215,6 @@ def _bare(given: Mapping[str, Any], host: str) -> Json:
 
 
 def _reads_a_project(args: Arguments) -> bool:
-    if getattr(args, "cursor", None):
-        return False
     if isinstance(args, RunSteps):
         return isinstance(args.steps, Written)
     return "project" in type(args).model_fields or bool(getattr(args, "flow", None))

@@ -21,8 +21,9 @@ from podium_actors.tools.declaration import Arguments
 
 MAX_WALKED = 50_000
 VARIABLES = ("PODIUM_VAR_", "DEVICETOOLS_VAR_", "MAESTRO_")
+_READ_BY = {"install": "path", "event": "paths"}
 # The keys under which a flow names another file.
-_NAMING = frozenset({"file", "files", "runFlow", "runScript", "addMedia", "bodyFile"})
+_NAMING = frozenset({"file", "files", "runFlow", "runScript", "addMedia", "flowsDir"})
 
 
 @dataclass
@@ -41,7 +42,17 @@ def path_fields(model: type[Arguments]) -> dict[str, str]:
     return {name: mark for name, info in fields for mark in marks_of(info) & {READ, WRITTEN}}
 
 
-def needs_of(args: Arguments, settings: Settings, *, in_a_project: bool) -> Needs:
+def paths_of_step(step: dict[str, Any]) -> dict[str, list[str]]:
+    """By key. A step may be unchecked yet, and a path that starts with a variable is not known."""
+    found = {}
+    for key in ("saveTo", _READ_BY.get(str(step.get("action")), "")):
+        paths = given if isinstance(given := step.get(key), list) else [given]
+        if paths and all(isinstance(p, str) and p and not p.startswith("{{") for p in paths):
+            found[key] = list(map(str, paths))
+    return found
+
+
+def needs_of(args: Arguments, steps: object, settings: Settings, *, in_a_project: bool) -> Needs:
     needs = Needs(working_folder())
     search = _Search(needs, settings)
     for name, mark in path_fields(type(args)).items():
@@ -51,8 +62,11 @@ def needs_of(args: Arguments, settings: Settings, *, in_a_project: bool) -> Need
                 search.output(name, path)
             elif name == "dir":
                 search.flows(path)
+            elif name == "stubs_dir":
+                needs.inputs.update(files_in(path))
             elif name != "project":
                 search.add(path)
+    search.steps(steps)
     if in_a_project:
         project = needs.project = find_project(settings.environ, getattr(args, "project", None))
         if project.chosen:
@@ -60,7 +74,7 @@ def needs_of(args: Arguments, settings: Settings, *, in_a_project: bool) -> Need
             needs.inputs |= {project.config_path} if project.config_path.is_file() else set()
             for folder in records_of(project):
                 search.flows(folder)
-        if not any(getattr(args, source, None) for source in ("dir", "files", "yaml")):
+        if project.chosen or not any(getattr(args, key, None) for key in ("dir", "files", "yaml")):
             search.flows(project.flows_dir)
         inline = getattr(args, "yaml", None) or getattr(args, "flow", None)
         search.follow(inline if isinstance(inline, str) else "", needs.here)
@@ -115,15 +129,26 @@ class _Search:
             return
         confine_read(path, self._settings)
         self._needs.inputs.add(path)
-        if path.suffix in (".yaml", ".yml"):
+        if path.suffix in SUFFIXES:
             self.follow(_text_of(path), path.parent)
 
+    def steps(self, value: object) -> None:
+        if isinstance(value, dict):
+            for key, paths in paths_of_step(value).items():
+                for path in map(user_path, paths):
+                    (self._needs.outputs.add if key == "saveTo" else self.add)(path)
+            value = list(value.values())
+        for inner in value if isinstance(value, list) else ():
+            self.steps(inner)
+
     def follow(self, text: str, folder: Path) -> None:
-        names: list[str] = []
+        documents: list[object] = []
         with suppress(PodiumError):
-            names = list(_named([each.value for each in load_documents(text, "flow")]))
-        for name in names:
-            self.add(Path(os.path.normpath(folder / name)))
+            documents = [each.value for each in load_documents(text, "flow")]
+        self.steps(documents)
+        for key, name in _named(documents):
+            path = Path(os.path.normpath(folder / name))
+            (self.flows if key == "flowsDir" else self.add)(path)
 
 
 def _text_of(path: Path) -> str:
@@ -132,12 +157,12 @@ def _text_of(path: Path) -> str:
     return ""
 
 
-def _named(value: Any, *, naming: bool = False) -> Iterator[str]:  # noqa: ANN401 - any YAML
+def _named(value: object, key: str = "") -> Iterator[tuple[str, str]]:
     if isinstance(value, dict):
-        for key, inner in value.items():
-            yield from _named(inner, naming=key in _NAMING)
+        for name, inner in value.items():
+            yield from _named(inner, name)
     elif isinstance(value, list):
         for inner in value:
-            yield from _named(inner, naming=naming)
-    elif naming and isinstance(value, str):
-        yield value
+            yield from _named(inner, key)
+    elif key in _NAMING and isinstance(value, str):
+        yield key, value

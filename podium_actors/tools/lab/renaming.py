@@ -6,7 +6,7 @@ from typing import Any
 
 from podium_actors.tools.declaration import Arguments
 from podium_actors.tools.lab.names import ROUTING_KEYS
-from podium_actors.tools.lab.needs import path_fields
+from podium_actors.tools.lab.needs import path_fields, paths_of_step
 from podium_actors.tools.lab.wire import Json
 
 _HOSTED_KEYS = frozenset({*ROUTING_KEYS, "nextCursor"})
@@ -36,9 +36,10 @@ def _of_steps(value: Any, change: Callable[[str], str]) -> Any:  # noqa: ANN401 
         return [_of_steps(each, change) for each in value]
     if not isinstance(value, dict):
         return value
-    if isinstance(path := value.get("saveTo"), str) and path and not path.startswith("{{"):
-        return {**value, "saveTo": change(path)}
-    return {key: _of_steps(inner, change) for key, inner in value.items()}
+    changed = {key: _of_steps(inner, change) for key, inner in value.items()}
+    for key, paths in paths_of_step(value).items():
+        changed[key] = list(map(change, paths)) if key == "paths" else change(paths[0])
+    return changed
 
 
 def paths_named(value: Any, key: str = "") -> Iterator[str]:  # noqa: ANN401 - JSON
