@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 from urllib.parse import urlsplit
@@ -92,8 +93,8 @@ def _resolved(text: str) -> Path:
 
 def _marked(value: object, marks: frozenset[str] = frozenset()) -> Iterator[tuple[str, str]]:
     if isinstance(value, BaseModel):
-        for name, field in type(value).model_fields.items():
-            own, inner = marks_of(field), getattr(value, name, None)
+        for name, marked in _marks_by_field(type(value)).items():
+            own, inner = marked, getattr(value, name, None)
             if name in ("bundle_id", "app_id") and isinstance(inner, str) and ":" in inner:
                 own |= {OPENED}  # a browser's app is a URL
             yield from _marked(inner, own)
@@ -104,6 +105,11 @@ def _marked(value: object, marks: frozenset[str] = frozenset()) -> Iterator[tupl
             yield from _marked(each, marks)
     elif isinstance(value, str | Path):
         yield from ((mark, str(value)) for mark in marks)
+
+
+@cache
+def _marks_by_field(model: type[BaseModel]) -> dict[str, frozenset[str]]:
+    return {name: marks_of(field) for name, field in model.model_fields.items()}
 
 
 def marks_of(field: FieldInfo) -> frozenset[str]:

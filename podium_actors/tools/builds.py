@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -14,6 +15,7 @@ from podium_actors.automation.builds.run import Finished, alone_in, builder_for,
 from podium_actors.automation.setup_steps import Installing, install
 from podium_actors.automation.trail import trail_of
 from podium_actors.devices.controls import LaunchOptions
+from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.build_log import BuildLog
 from podium_actors.formats.redaction import redact_text
@@ -78,7 +80,7 @@ async def app_build(args: Build, ctx: Context) -> Built:
     """
     began = now()
     # Before the build, so that a mistyped id does not cost its minutes.
-    devices = [(await ctx.observe(udid)).device.info for udid in args.udids]
+    devices = [await _described(udid, args, ctx) for udid in args.udids]
     builder = await offload(lambda: builder_for(args, devices, ctx.host))
     with alone_in(builder.folder, ctx.host):
         argv = await builder.command(devices)
@@ -100,6 +102,15 @@ async def app_build(args: Build, ctx: Context) -> Built:
     result.status = "ok" if result.passed and delivered else "failed"
     result.duration_ms = round((now() - began) * 1000)
     return result
+
+
+async def _described(udid: str, args: Build, ctx: Context) -> DeviceInfo:
+    if not (lab := ctx.services.lab) or not lab.owns(udid):
+        return (await ctx.observe(udid)).device.info
+    if args.action == "test":
+        message = f"Tests run on this machine, and {udid} is on another."
+        raise PodiumError(Code.UNSUPPORTED, message, "Give one of this machine's devices.")
+    return await lab.describe(udid, ctx.deadline)
 
 
 def _add_errors(result: Built, log: BuildLog) -> None:
@@ -151,15 +162,24 @@ async def _deliver(udid: str, product: Product, ctx: Context, *, launch: bool) -
     row: dict[str, Any] = {"udid": udid, "ok": True, "installed": False}
     deadline = Deadline.after(INSTALL_LIMIT_S)
     try:
+        if (lab := ctx.services.lab) and lab.owns(udid):
+            patient = replace(ctx, deadline=deadline)
+            told = await lab.call("app_install", {"udid": udid, "path": str(product.path)}, patient)
+            row["installed"] = True
+            if launch:
+                app = _known(told.as_json().get("bundleId") or product.bundle_id)
+                await lab.call(
+                    "app_launch", {"udid": udid, "bundleId": app, "restart": True}, patient
+                )
+                row["launched"] = True
+            return row
         device = await ctx.services.directory.get(udid, deadline)
         async with device.operate(ctx.call_name, deadline) as operator:
             done = await install(operator, Installing(path=str(product.path)), ctx.host)
             row["installed"] = True
             ctx.progress(f"installed on {udid}")
             if launch:
-                if not (bundle_id := done.bundle_id or product.bundle_id):
-                    message = "The build does not tell the app's id."
-                    raise PodiumError(Code.NOT_FOUND, message, "Give bundleId.")  # noqa: TRY301
+                bundle_id = _known(done.bundle_id or product.bundle_id)
                 # Afresh: a process that outlived the install would go on running the old code.
                 work = app_control.launch(operator, bundle_id, ctx.host, LaunchOptions())
                 await trail_of(operator).launching(bundle_id, work, afresh=True)
@@ -167,6 +187,12 @@ async def _deliver(udid: str, product: Product, ctx: Context, *, launch: bool) -
     except PodiumError as error:
         row |= {"ok": False, **failure_keys(error)}
     return row
+
+
+def _known(bundle_id: str | None) -> str:
+    if not bundle_id:
+        raise PodiumError(Code.NOT_FOUND, "The build does not tell the app's id.", "Give bundleId.")
+    return bundle_id
 
 
 async def _fit(result: Built, ctx: Context) -> None:

@@ -121,6 +121,8 @@ class Bus:
                 way.address,
                 name=self._name,
                 allow_reconnect=False,
+                max_reconnect_attempts=1,  # it would go on trying a closed port even so
+                reconnect_time_wait=0,
                 connect_timeout=round(ANSWER_S),
                 ping_interval=_PING_S,
                 error_cb=_note,

@@ -58,14 +58,7 @@ def needs_of(args: Arguments, steps: object, settings: Settings, *, in_a_project
     for name, mark in path_fields(type(args)).items():
         given = getattr(args, name) or []
         for path in map(user_path, given if isinstance(given, list) else [given]):
-            if mark == WRITTEN:
-                search.output(name, path)
-            elif name == "dir":
-                search.flows(path)
-            elif name == "stubs_dir":
-                needs.inputs.update(files_in(path))
-            elif name != "project":
-                search.add(path)
+            (search.output if mark == WRITTEN else search.input)(name, path)
     search.steps(steps)
     if in_a_project:
         project = needs.project = find_project(settings.environ, getattr(args, "project", None))
@@ -107,6 +100,14 @@ class _Search:
     def __init__(self, needs: Needs, settings: Settings) -> None:
         self._needs = needs
         self._settings = settings
+
+    def input(self, name: str, path: Path) -> None:
+        if name == "dir":
+            self.flows(path)
+        elif name == "stubs_dir":
+            self._needs.inputs.update(files_in(path))
+        elif name != "project":
+            self.add(path)
 
     def output(self, name: str, path: Path) -> None:
         """Whoever refuses to overwrite something must see that it is there."""

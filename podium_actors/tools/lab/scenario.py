@@ -70,6 +70,9 @@ class _Stage:
                 self.ending.failed_at = i
                 break
         await asyncio.gather(*map(self._bow, list(self.parties)))
+        # Again, since a step may have shown what only a later one made a secret.
+        self.ending.results = self._trace.mask(self.ending.results)
+        self.ending.failure = self._trace.mask(self.ending.failure)
         for track in self._trace.tracks:
             if self._failed_on and not track.failure:
                 track.status = "cancelled"
