@@ -44,6 +44,11 @@ class Bus:
         self._attempt: asyncio.Task[Client] | None = None
         self._attempted_at = 0.0
 
+    @property
+    def max_payload(self) -> int:
+        """As last heard, so that an answer can be packed and kept while NATS is away."""
+        return self._client.max_payload if self._client else 2**20
+
     async def client(self) -> Client:
         if self._client and self._client.is_connected:
             return self._client

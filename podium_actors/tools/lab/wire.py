@@ -65,7 +65,7 @@ def decode(data: bytes) -> Frame:
 
 async def packed(frame: Frame, bus: Bus) -> bytes:
     data = encode(frame)
-    if len(data) <= (await bus.client()).max_payload - _ROOM:
+    if len(data) <= bus.max_payload - _ROOM:
         return data
     name = f"body-{secrets.token_hex(12)}"
     await Objects(bus).put(name, io.BytesIO(data))
