@@ -34,8 +34,6 @@ class CdpSession:
     """It sets no time limit: cancel a `send`, and its late answer is dropped."""
 
     def __init__(self, peer: str, socket: "ClientConnection", listener: Listener) -> None:
-        self.gather_s = 0.0  # how long events may wait in the socket, to be read many at a time
-        self._resting = False
         self._peer = peer
         self._socket = socket
         self._listener = listener
@@ -115,26 +113,12 @@ class CdpSession:
         try:
             for count in itertools.count(1):
                 self._deliver(decode_message(await self._socket.recv(decode=False)))
-                if self.gather_s and not self._waiting:
-                    self._rest()
-                if not count % 16:  # a flood is always ready, and must not starve the loop
+                if not count % 64:  # a flood is always ready, and must not starve the loop
                     await asyncio.sleep(0)
         except ConnectionClosed:
             pass
         finally:
             self.abandon_calls(self._lost())
-
-    def _rest(self) -> None:
-        transport = self._socket.transport
-
-        def wake() -> None:
-            self._resting = False
-            transport.resume_reading()
-
-        transport.pause_reading()
-        if not self._resting:
-            self._resting = True
-            asyncio.get_running_loop().call_later(self.gather_s, wake)
 
     def _deliver(self, message: dict[str, Any]) -> None:
         if isinstance(number := message.get("id"), int):

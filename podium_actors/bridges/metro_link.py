@@ -26,7 +26,6 @@ ANSWER_LIMIT_S = 5.0
 _POLICY = Policy(idle_s=30 * 60)
 _RETURN_WAIT_S = 120.0  # for an app that was stopped or reinstalled
 _RETURN_POLL_S = 0.25
-_GATHER_S = 0.01  # waking for each line of a flood costs more than reading it
 _ONCE_CONNECTED = (ConnectionResetError, BrokenPipeError, TimeoutError)
 
 
@@ -132,7 +131,6 @@ class MetroLink(Actor):
                 outcomes.append(f"{how}: {error.message}")
                 continue
             if await self._greeted(session):
-                session.gather_s = _GATHER_S
                 self._origins.sort(key=lambda other: other != origin)
                 return session
             if reason := session.close_reason:
