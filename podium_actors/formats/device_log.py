@@ -21,15 +21,17 @@ _APPLE_LEVELS: dict[str, Level] = {
     "F": "fatal",
     "Fault": "fatal",
 }
+# A debug build's code is in a library that is named after the app, spaces and all.
+_LIBRARY = r"(?P<library>[\w.+-]+|[^()\n]{1,255}\.debug\.dylib)"
 _COMPACT = re.compile(
     r"\d{4}-\d\d-\d\d (?P<time>[\d:]{8}\.\d{3})\S* +(?P<level>\w{1,2}) +(?P<process>[^\n]+?)"
-    r"\[\d+:\w+\] (?:\((?P<library>[\w.+-]+)\) )?"
+    rf"\[\d+:\w+\] (?:\({_LIBRARY}\) )?"
     r"(?:\[(?P<subsystem>[\w.-]+):[^\]\n]*\] )?(?P<text>.*)",
     re.DOTALL,
 )
 _SYSLOG = re.compile(
     r"\w{3} +\d\d? (?P<time>[\d:]{8}(?:\.\d{3})?)\d* (?P<process>[^\n]+?)"
-    r"(?:\((?P<library>[\w.+-]+)\))?\[\d+\] <(?P<level>\w+)>: (?P<text>.*)",
+    rf"(?:\({_LIBRARY}\))?\[\d+\] <(?P<level>\w+)>: (?P<text>.*)",
     re.DOTALL,
 )
 # A line may name only the library that wrote it. NSLog's is Foundation, which is the app's voice.

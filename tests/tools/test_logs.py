@@ -5,7 +5,7 @@ import psutil
 import pytest
 
 from podium_actors.devices import logs
-from podium_actors.formats.device_log import android_record
+from podium_actors.formats.device_log import Record, android_record, apple_record
 from podium_actors.sandbox import Sandbox
 from podium_actors.sandbox.android.apk import make_apk
 from tests import needs
@@ -63,6 +63,41 @@ async def test_the_apps_own_lines_follow_it_across_a_relaunch(phone):
     stopped = await phone.ok("device_logs", action="stop")
     assert (stopped["collecting"], len(stopped["lines"])) == (False, 3)
     assert (await phone.ok("server_status"))["processes"]["running"] == 0
+
+
+async def test_a_simulators_stream_is_not_started_by_its_opening_warning(server, sandbox):
+    simulator = server.on(sandbox.simulators[0])
+    simulator.device.faults.slow_log_start = 0.5
+    await simulator.ok("device_logs", action="start", bundleId=APP)
+    simulator.device.log("at once")
+    await until(simulator, "at once")
+
+
+async def test_an_iphone_that_idevicesyslog_waits_for_is_not_said_to_be_heard(server, sandbox):
+    iphone = server.on(sandbox.iphones[0])
+    iphone.device.faults.wireless = True
+    error = await iphone.error("device_logs", action="start", bundleId=APP)
+    assert "Waiting for device" in error["message"]
+    assert "USB" in error["remediation"]
+    await eventually(lambda: not any(run.running for run in sandbox.runs()))
+
+
+async def test_a_locked_secure_folder_does_not_hide_the_app(android):
+    android.device.faults.second_user = True
+    await android.ok("device_logs", action="start", bundleId=APP)
+    android.device.log("heard")
+    await until(android, "heard")
+
+
+@pytest.mark.parametrize(
+    ("line", "tag"),
+    [
+        ("2026-01-02 03:04:05.678 Df My Shop[7:1a] (My Shop.debug.dylib) [a.shop:ui] Hi", "a.shop"),
+        ("Jan  2 03:04:05.678901 My Shop(My Shop.debug.dylib)[7] <Notice>: Hi", "My Shop"),
+    ],
+)
+def test_an_apps_name_may_hold_a_space(line, tag):
+    assert apple_record(line) == Record("03:04:05.678", "info", tag, "Hi")
 
 
 async def test_by_default_it_is_the_app_in_front(android):

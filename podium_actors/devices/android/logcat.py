@@ -54,6 +54,11 @@ class Logcat(ShellBackend):
                 "Before Android 8 the log does not tell which app wrote a line.",
                 "Ask for the whole device's log with raw true, and narrow it with pattern.",
             )
+        if not any(line.startswith("package:") for line in lines):  # a secure folder is locked
+            done = await self._adb.shell(*asked[1], "--user", "0")
+            if "package:" not in done.stdout:
+                raise self._failed("list its apps", done.output, "Wait until it has booted.")
+            lines = done.stdout.split("\n")
         for line in lines:
             if found := re.match(rf"package:{re.escape(app)} uid:(\d+)", line):
                 return _Scope(int(found[1]), on_device=api >= _UID_OPTION_SINCE)

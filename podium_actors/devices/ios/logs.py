@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import time
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -15,13 +16,15 @@ from podium_actors.formats import simctl
 from podium_actors.formats.device_log import APPLE_RECORD_START, Record, apple_record
 from podium_actors.formats.devicectl import records
 from podium_actors.runtime.host import Host
-from podium_actors.runtime.processes import Argv
+from podium_actors.runtime.processes import Argv, Child
 from podium_actors.runtime.programs import Sought, program
 from podium_actors.settings import Settings
 
 INSTALL_SYSLOG = "brew install libimobiledevice"
 _UNREAD_BYTES = 8 * 2**20
-_SILENT_START_S = 2.0
+_SILENT_START_S = 5.0
+CONNECT_LIMIT_S = 15.0
+_NOT_CONNECTING = ("Waiting for device", "Could not start logger", "passcode protected")
 _USE_CRASH_LIST = PodiumError(
     Code.UNSUPPORTED, "iOS has no crash buffer.", "Its crashes are reports: call crash_list."
 )
@@ -37,12 +40,12 @@ class _Printed:
     async def run(self, sink: Sink) -> None:
         child = await self._host.processes.start(self._argv, cap=_UNREAD_BYTES)
         try:
-            await child.hears_news(_SILENT_START_S)  # each greets once it listens
+            lines = await self._greeting(child)
             while not child.closed.is_set():
-                lines = child.take_lines()
                 sink(APPLE_RECORD_START.split(lines) if lines else ())
                 await asyncio.sleep(GATHER_S)
                 await child.hears_news(1.0)
+                lines = child.take_lines()
             raise PodiumError(
                 Code.COMMAND_FAILED,
                 f"The log stream ended: {last_words(child)}",
@@ -50,6 +53,39 @@ class _Printed:
             )
         finally:
             await child.end()
+
+    async def _greeting(self, child: Child) -> bytes:
+        """Only stdout shows that it listens: a simulator's `log` first warns on stderr."""
+        began = time.monotonic()
+        while not (lines := child.take_lines()) and not child.closed.is_set():
+            if not self._keeps_waiting(child, time.monotonic() - began):
+                break
+            await child.hears_news(0.5)
+        return lines
+
+    def _keeps_waiting(self, child: Child, waited_s: float) -> bool:  # noqa: ARG002
+        return waited_s < _SILENT_START_S
+
+
+class _Syslog(_Printed):
+    """It runs on in spite of `--exit` until it has reached the phone once."""
+
+    _has_connected = False
+
+    async def _greeting(self, child: Child) -> bytes:
+        lines = await super()._greeting(child)
+        self._has_connected |= bool(lines)
+        return lines
+
+    def _keeps_waiting(self, child: Child, waited_s: float) -> bool:
+        refused = any(sign in child.completed.stderr for sign in _NOT_CONNECTING)
+        if self._has_connected or (not refused and waited_s < CONNECT_LIMIT_S):
+            return True  # a phone that was unplugged may come back
+        raise PodiumError(
+            Code.DEVICE_UNAVAILABLE,
+            f"idevicesyslog does not reach the iPhone: {last_words(child)}",
+            "Attach it by USB, unlock it and trust this computer, then try again.",
+        )
 
 
 class SimulatorLog:
@@ -121,10 +157,12 @@ class PhoneLog:
         return apple_record(raw)
 
     async def feed(self, app: str | None) -> Feed:
-        # Without --exit it waits in silence for a phone that has gone.
         options = ["--udid", self._udid, "--no-colors", "--exit"]
-        options += ["--process", await self._name(app)] if app else []
-        return _Printed(self._host, [await self._program.require(), *options])
+        if app:
+            # Given just one name, release 1.4 follows the pid that has it now, and no relaunch.
+            name = await self._name(app)
+            options += ["--process", f"{name}|{name}.app"]
+        return _Syslog(self._host, [await self._program.require(), *options])
 
     async def past(self, app: str | None, seconds: float, *, crashes: bool) -> list[bytes]:  # noqa: ARG002
         if crashes:

@@ -36,6 +36,10 @@ class IosFaults(Faults):
     """The phone is in no team's provisioning profile."""
     untrusted_certificate: bool = False
     developer_mode_off: bool = False
+    slow_log_start: float = 0
+    """Seconds between the warning that `log stream` opens with and its listening."""
+    wireless: bool = False
+    """The phone is paired over Wi-Fi, where `idevicesyslog` does not look."""
 
 
 @dataclass(frozen=True, slots=True)

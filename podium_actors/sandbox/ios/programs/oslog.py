@@ -1,5 +1,6 @@
 """The log and the cost of an app: a simulator's `log`, `idevicesyslog` and the Mac's `ps`."""
 
+import asyncio
 import json
 import re
 import time
@@ -11,6 +12,7 @@ from podium_actors.sandbox.arguments import Arguments, ProgramError
 from podium_actors.sandbox.ios.bundles import executable
 from podium_actors.sandbox.ios.device import Device
 from podium_actors.sandbox.ios.mac import Mac
+from podium_actors.sandbox.loop import pause
 from podium_actors.sandbox.programs import Invocation
 
 HEADING = "Timestamp               Ty Process[PID:TID]\n"
@@ -53,19 +55,33 @@ async def log(device: Device, call: Invocation) -> None:
             if said.at >= since:
                 show(said)
         return
+    call.err("getpwuid_r did not find a match for uid 501\n")
+    await pause(device.faults.slow_log_start)
     call.out(f'Filtering the log data using "{predicate}"\n' * bool(predicate) + HEADING)
     await _follow(device, show)
 
 
 async def idevicesyslog(mac: Mac, call: Invocation) -> int:
     arguments = Arguments(call.argv[1:], ("--udid", "-u", "--process", "-p"))
-    device = mac.find(arguments.value("--udid", "-u"))
-    if not device or device.simulated or not device.online:
-        raise ProgramError(f'Device with udid "{arguments.value("--udid", "-u")}" not found.', 255)
+    udid = arguments.value("--udid", "-u")
+
+    def attached() -> Device | None:
+        found = mac.find(udid)
+        usable = found and found.online and not found.simulated and not found.faults.wireless
+        return found if usable else None
+
+    if not attached():
+        call.err(f"Waiting for device with UDID {udid} to become available...\n")
+    while not (found := attached()):  # noqa: ASYNC110 - faults are plain attributes
+        await asyncio.sleep(0.05)
+    device, names = found, list(filter(None, arguments.value("--process", "-p").split("|")))
+    # As from release 1.4, a single name stands for the process that has it now.
+    running = (app for app in device.handset.apps.values() if app.running)
+    pid = next((device.pid(app) for app in running if names == [executable(app)]), None)
 
     def show(said: Said) -> None:
         name = executable(said.app)
-        if arguments.value("--process", "-p") in ("", name):
+        if (not names or name in names) and pid in (None, device.pid(said.app)):
             library = "UIKitCore" if said.tag.startswith("com.apple.") else "Foundation"
             head = f"{datetime.fromtimestamp(said.at, UTC):%b %d %H:%M:%S.%f} {name}({library})"
             call.out(f"{head}[{device.pid(said.app)}] <{SYSLOG_LEVELS[said.level]}>: {said.text}\n")
