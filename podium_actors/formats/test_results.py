@@ -99,11 +99,17 @@ def _junit_failure(name: str, owner: str, said: str | None, body: str) -> Failur
     return Failure(name, shortened(message))
 
 
+class _Location(msgspec.Struct, rename="camel"):
+    file_path: str | None = None
+    line_number: int | None = None
+
+
 class _Node(msgspec.Struct, rename="camel"):
     name: str = ""
     node_type: str = ""
     node_identifier: str = ""
     result: str = ""
+    source_location: _Location | None = None  # before Xcode 27 a message starts with its place
     children: list["_Node"] = []
 
     def within(self, node_type: str) -> Iterator["_Node"]:
@@ -126,9 +132,10 @@ def parse_xcresult(text: str | bytes) -> Tally:
         name = (case.node_identifier or case.name).removesuffix("()")
         for run in list(case.within("Arguments")) or [case]:
             title = name if run is case else f"{name} [{excerpt(run.name, 100)}]"
-            said = next(run.within("Failure Message"), _Node()).name
-            test = Failure(title, shortened(said))
-            if found := _LOCATED_MESSAGE.fullmatch(said):
+            said = next(run.within("Failure Message"), _Node())
+            place = said.source_location or _Location()
+            test = Failure(title, shortened(said.name), place.file_path, place.line_number)
+            if not test.file and (found := _LOCATED_MESSAGE.fullmatch(said.name)):
                 test = Failure(title, shortened(found["text"]), found["file"], int(found["line"]))
             tally.add(_XCRESULT_OUTCOMES.get(run.result, "failed"), test)
     return tally

@@ -10,15 +10,15 @@ _CASE = re.compile(
     r"(?: \(Iteration (?P<iteration>\d{1,6}))?"
 )
 _SWIFT_CASE = re.compile(
-    r"\S{1,2} +Test (?!run )(?P<name>\".*\"|\S+\)) (?:with \d+ test cases? )?"
-    r"(?P<state>passed|failed|skipped)\b"
+    r"\S{1,2} +Test (?!run )(?P<name>\".*?\"|\S+\)) (?:with \d+ test cases? )?"
+    r"(?P<state>passed|failed|skipped|was cancelled)\b"
 )
 _ASSERTION = re.compile(
     r"(?P<file>[^:]+):(?P<line>\d{1,9}): error: (?P<name>-\[.+?\]|\S+) : (?P<text>.*)"
 )
 _SWIFT_ISSUE = re.compile(
     r"\S{1,2} +Test (?P<name>\".*?\"|\S+\)) recorded an issue .*?"
-    r"at (?P<file>[^\s:]+):(?P<line>\d{1,9}):\d+: (?P<text>.*)"
+    r"at (?P<file>(?:(?! at )[^:]){1,255}):(?P<line>\d{1,9}):\d+: (?P<text>.*)"
 )
 _FATAL = re.compile(r"(?:(?P<file>\S+):(?P<line>\d{1,9}): )?(?P<text>Fatal error: .*)")
 _OBJC_NAME = re.compile(r"-\[(?:\w+\.)?(\S+) (.+)\]")
@@ -43,14 +43,16 @@ class XcTestLog:
 
     def claims(self, line: str) -> bool:
         """Takes a line in, and says whether it was about a test."""
-        if case := _CASE.search(line) or _SWIFT_CASE.match(line):
-            name = _test_name(case["name"])
-            if case["state"] == "started":
+        if issue := _SWIFT_ISSUE.match(line):  # first, since its text may be anything
+            self._explain(_test_name(issue["name"]), issue)
+        elif case := _CASE.search(line) or _SWIFT_CASE.match(line):
+            name, state = _test_name(case["name"]), case["state"]
+            if state == "started":
                 self.end()
                 self._running, self._retrying = name, int(case["iteration"] or 1) > 1
             else:
-                self._finish(name, cast("Outcome", case["state"]))
-        elif reason := _ASSERTION.match(line) or _SWIFT_ISSUE.match(line):
+                self._finish(name, cast("Outcome", state.replace("was cancelled", "skipped")))
+        elif reason := _ASSERTION.match(line):
             self._explain(_test_name(reason["name"]), reason)
         elif self._running and (fatal := _FATAL.match(line)):
             self._explain(self._running, fatal)

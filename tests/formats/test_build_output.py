@@ -1,4 +1,5 @@
 import io
+import json
 
 import pytest
 
@@ -169,3 +170,28 @@ def test_a_long_log_keeps_its_ends_and_a_line_without_end_is_cut():
 def test_a_report_that_was_cut_short_is_refused(data):
     with pytest.raises(ValueError, match=r"line|element"):
         junit(data)
+
+
+def test_swift_testings_rarer_lines():
+    tally = read(
+        '✘ Test "Pays" recorded an issue with 1 argument at → "at noon" at Cart Tests.swift:9:3: '
+        'Expectation failed: "card" failed\n'
+        '✘ Test "Pays" with 2 test cases failed after 0.1 seconds with 1 issue.\n'
+        '➜ Test later() was cancelled after 0.1 seconds: "No network"\n'
+        '➜ Test "Syncs" skipped: "The step "login" failed"\n'
+        "━ Test known() passed after 0.1 seconds with 1 known issue.\n"
+        "✘ Test run with 4 tests in 1 suite failed after 0.2 seconds with 1 issue.\n"
+    ).tests.tally
+    assert counts(tally) == (1, 1, 2)
+    assert tally.failures == [
+        Failure("Pays", 'Expectation failed: "card" failed', "Cart Tests.swift", 9)
+    ]
+
+
+def test_a_newer_result_bundle_gives_a_failures_place_apart_from_its_text():
+    place = {"filePath": "/a/CartTests.swift", "lineNumber": 9}
+    said = {"nodeType": "Failure Message", "name": "3 is not 4", "sourceLocation": place}
+    case = {"nodeType": "Test Case", "name": "adds()", "result": "Failed", "children": [said]}
+    assert parse_xcresult(json.dumps({"testNodes": [case]})).failures == [
+        Failure("adds", "3 is not 4", "/a/CartTests.swift", 9)
+    ]

@@ -74,6 +74,25 @@ async def test_an_apk_is_found_installed_and_launched_on_every_device(server, sa
     assert [phone.foreground for phone in sandbox.android] == [SHOP, SHOP]
 
 
+@pytest.mark.parametrize(("emulator", "abi"), [(False, "arm64-v8a"), (True, "x86_64")])
+async def test_of_split_apks_the_devices_own_is_installed(
+    server, sandbox, tmp_path, monkeypatch, emulator, abi
+):
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
+    project, phone = gradlew(tmp_path, "true"), sandbox.add_android(emulator=emulator)
+    apks = project / "app/build/outputs/apk/debug"
+    elements = [
+        {"outputFile": f"{name}.apk", "filters": [{"filterType": "ABI", "value": name}]}
+        for name in ("armeabi-v7a", "x86_64", "arm64-v8a")
+    ]
+    write(apks / "output-metadata.json", json.dumps({"applicationId": SHOP, "elements": elements}))
+    for element in elements:
+        write(apks / element["outputFile"], "for another processor")
+    (apks / f"{abi}.apk").write_bytes(make_apk(SHOP))
+    await build(server, project, udids=[phone.id])
+    assert SHOP in phone.packages
+
+
 async def test_a_failed_build_installs_no_earlier_product(server, sandbox, tmp_path):
     project = gradlew(tmp_path, "echo 'e: file:///a/M.kt:4:9 Unresolved reference: x' >&2; exit 1")
     write(project / "app/build/outputs/apk/debug/app.apk", "").write_bytes(make_apk(SHOP))

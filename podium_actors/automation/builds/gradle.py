@@ -2,10 +2,12 @@
 
 import json
 import os
+import platform
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from podium_actors.automation.builds.plan import Product, Stamp, Wish, stamps
 from podium_actors.devices.sources import DeviceInfo
@@ -22,6 +24,7 @@ _INSTALL = "Add the wrapper to the project (`gradle wrapper`), or install Gradle
 _MARKS = ("gradlew", "settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts")
 # Also what Windows' cmd, which runs gradlew.bat, reads as plain text.
 _NAME = re.compile(r"[\w.:*$#\[\] -]+")
+_PHONE_ABI = "arm64-v8a"
 _PACKAGING = re.compile(r"(?:.*:)?(?:(?:assemble|package|install)(?P<variant>\w*)|build)")
 
 
@@ -46,6 +49,7 @@ class Gradle:
         self._settings = settings
         self._variant = wish.variant or "debug"
         self._module: list[str] = []
+        self._abi = _PHONE_ABI
         self._earlier: dict[Path, Stamp] = {}
         self._earlier_apks: dict[Path, Stamp] = {}
 
@@ -54,6 +58,9 @@ class Gradle:
             raise invalid(
                 f"{stranger.udid} cannot run what Gradle builds.", "Give Android devices in udids."
             )
+        emulated = devices and all(info.udid.startswith("emulator-") for info in devices)
+        if emulated and platform.machine().lower() in ("x86_64", "amd64"):
+            self._abi = "x86_64"  # an emulator has this machine's processor
         return await offload(self._command)
 
     async def product(self) -> Product | None:
@@ -156,7 +163,7 @@ class Gradle:
                 "Name one in variant.",
                 candidates=[{"variant": name} for name in fitting[:40]],
             )
-        return _apk_in(folders[fitting[0]]) if fitting else None
+        return _apk_in(folders[fitting[0]], self._abi) if fitting else None
 
 
 def _variant_of(apk: Path) -> str:
@@ -165,10 +172,16 @@ def _variant_of(apk: Path) -> str:
     return first + "".join(part[0].upper() + part[1:] for part in rest)
 
 
-def _apk_in(folder: Path) -> Product:
+def _apk_in(folder: Path, abi: str) -> Product:
     """The one that the metadata names: an older name's file may lie beside it."""
+
+    def misfit(element: dict[str, Any]) -> tuple[bool, bool]:
+        """A build that is split by processor has no universal APK unless it asks for one."""
+        filters = element.get("filters") or []
+        return bool(filters), {"filterType": "ABI", "value": abi} not in filters
+
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         metadata = json.loads((folder / "output-metadata.json").read_bytes())
-        whole = min(metadata["elements"], key=lambda element: bool(element.get("filters")))
+        whole = min(metadata["elements"], key=misfit)
         return Product(folder / whole["outputFile"], str(metadata["applicationId"]))
     return Product(max(folder.glob("*.apk"), key=lambda apk: apk.stat().st_mtime_ns), None)
