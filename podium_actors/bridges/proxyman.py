@@ -26,13 +26,14 @@ async def export(host: Host, domains: Sequence[str], deadline: Deadline) -> list
     try:
         file = Path(folder.name, "export.har")
         mode = "domains" if scope else "all"
-        argv: list[str | Path] = [path, "export-log", "-m", mode, *scope, "-f", "har", "-o", file]
+        argv: list[str | Path] = [path, "export-log", "-m", mode, *scope, "-o", file]
+        argv += ["--format", "har"]
         done = await host.processes.run(argv, timeout=deadline.remaining)
         if done.status:
             raise PodiumError(
                 Code.COMMAND_FAILED,
                 f"Proxyman did not export its traffic: {excerpt(done.output)}",
-                "Start Proxyman, and check that it is recording.",
+                "Start Proxyman 5.20 or later, and check that it is recording.",
             )
         # With nothing to export it writes no file.
         return await offload(lambda: load_har(file) if file.exists() else [], owner="traffic")

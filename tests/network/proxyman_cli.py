@@ -10,7 +10,7 @@ parser = argparse.ArgumentParser()
 parser.add_argument("command", choices=["export-log"])
 parser.add_argument("-m", choices=["all", "domains"], default="all")
 parser.add_argument("--domains", action="append", default=[])
-parser.add_argument("-f", choices=["har"], required=True)
+parser.add_argument("--format", choices=["har"], required=True)
 parser.add_argument("-o", type=Path, required=True)
 args, session = parser.parse_args(), Path(__file__).with_name("session.har")
 if (args.m == "domains") != bool(args.domains):
