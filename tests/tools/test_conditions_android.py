@@ -207,6 +207,24 @@ async def test_the_console_refuses_what_would_split_into_two_commands(emulator, 
     assert console(emulator) == []
 
 
+async def test_a_permission_is_reset_where_its_flags_cannot_be_cleared(server, sandbox):
+    phone = server.on(sandbox.add_android(api=31))
+    await phone.ok("device_set", permissions={"camera": "grant"}, bundleId=APP)
+    await phone.ok("device_set", permissions={"camera": "reset"}, bundleId=APP)
+    assert (APP, "android.permission.CAMERA") not in phone.device.device.conditions.granted
+
+
+async def test_mobile_data_is_read_from_the_sim_that_carries_it(android):
+    device = android.device.device
+    device.properties["persist.radio.multisim.config"] = "dsds"
+    table = device.settings["global"]
+    table.update(multi_sim_data_call="2", mobile_data2="1")
+    assert (await android.ok("device_set", mobileData=False))["applied"] == {"mobileData": False}
+    assert (table["mobile_data"], table["mobile_data2"]) == ("1", "0")
+    await android.ok("device_set", restore=True)
+    assert table["mobile_data2"] == "1"
+
+
 async def test_calls_fingers_keys_and_rotation(emulator):
     now = emulator.device.device.conditions
     refused = await emulator.error("device_event", event="call", number="555", callAction="accept")
@@ -216,6 +234,8 @@ async def test_calls_fingers_keys_and_rotation(emulator):
     )
     await emulator.ok("device_event", event="call", number="555")
     await emulator.ok("device_event", event="call", number="555", callAction="hold")
+    busy = await emulator.error("device_event", event="call", number="555", callAction="busy")
+    assert "outbound" in busy["message"]
     assert now.calls == {"555": "hold"}
     await emulator.ok("device_event", event="match", fingerId=3)
     assert now.finger == 3

@@ -80,6 +80,14 @@ async def test_the_app_in_front_is_known_without_wda(simulator):
     assert not simulator.device.wda_running
 
 
+async def test_an_iphones_largest_text_needs_a_switch_which_is_put_back_too(iphone):
+    now = state(iphone)
+    await iphone.ok("device_set", fontScale=2)
+    assert (now.content_size, now.larger_accessibility_sizes) == ("accessibility-large", True)
+    await iphone.ok("device_set", restore=True)
+    assert (now.content_size, now.larger_accessibility_sizes) == ("large", False)
+
+
 async def test_an_iphone_takes_what_devicectl_can_set(iphone):
     now = state(iphone)
     before = copy.deepcopy(now)

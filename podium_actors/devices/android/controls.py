@@ -101,7 +101,7 @@ def android_controls(
         "clipboard": dials.Clipboard(resident),
         "airplane": dials.Radio(adb, "airplane_mode_on", "cmd", "connectivity", "airplane-mode"),
         "wifi": dials.Radio(adb, "wifi_on", "svc", "wifi"),
-        "mobileData": dials.Radio(adb, "mobile_data", "svc", "data"),
+        "mobileData": dials.MobileData(adb, "mobile_data", "svc", "data"),
         "proxy": dials.PhoneProxy(adb),
         "locked": dials.Locked(adb),
     }

@@ -195,7 +195,7 @@ class Radio(ShellDial):
         self._command = command
 
     async def get(self, _: About) -> Reading | None:
-        value = await self.run("settings", "get", "global", self._setting)
+        value = await self.run("settings", "get", "global", await self._entry())
         # Wi-Fi is 2 when on in spite of airplane mode, and 3 when off because of it.
         return None if value == "null" else Reading(value in ("1", "2"))
 
@@ -214,6 +214,20 @@ class Radio(ShellDial):
                 "Attach it by USB.",
             )
         await self.run(*self._command, "enable" if value else "disable")
+
+    async def _entry(self) -> str:
+        return self._setting
+
+
+class MobileData(Radio):
+    async def _entry(self) -> str:
+        """With two SIM slots each subscription has its own, and the plain one goes stale."""
+        slots, subscription = await asyncio.gather(
+            self.run("getprop", "persist.radio.multisim.config"),
+            self.run("settings", "get", "global", "multi_sim_data_call"),
+        )
+        several = slots in ("dsds", "dsda", "tsts") and subscription.isdecimal()
+        return self._setting + (subscription if several else "")
 
 
 class Locked(ShellDial):
@@ -269,7 +283,7 @@ class Permissions(ShellDial):
                 "Declare it in the app's manifest. Other kinds are granted at install.",
             )
         await self._change(about.app, granted, dict.fromkeys(granted, value == "grant"))
-        if value == "reset" and await self.api() >= 30:  # so that the app may ask again
+        if value == "reset" and await self.api() >= 33:  # so that the app may ask again
             for name in granted:
                 await self.run(
                     "pm", "clear-permission-flags", about.app, name, "user-set", "user-fixed"

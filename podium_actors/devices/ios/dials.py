@@ -218,12 +218,29 @@ class Look(CoreDevice, Dial):
 
 
 class TextSize(Look, BySizeName):
-    async def get(self, about: About) -> Reading | None:
-        found = await super().get(about)
-        return found if found and found.value in text_sizes.SIZES else None
+    async def get(self, _: About) -> Reading | None:
+        look = await self._run("info appearance")
+        size = str(dig(look, self._key)).lower().replace(" ", "-")
+        larger = dig(look, "largerAccessibilitySizesEnabled")
+        return Reading(size, larger) if size in text_sizes.SIZES else None
 
     async def set(self, value: Value, about: About) -> None:
-        await super().set(text_sizes.as_name(value), about)
+        """The five largest sizes are refused until a switch is on."""
+        if not (size := text_sizes.as_name(value)).startswith("accessibility-"):
+            await super().set(size, about)
+            return
+        await self._allow_larger("on")
+        with partly_delivered():
+            await super().set(size, about)
+
+    async def put_back(self, before: Reading, about: About) -> None:
+        await self.set(before.value, about)
+        if before.exact is False:
+            with partly_delivered():
+                await self._allow_larger("off")
+
+    async def _allow_larger(self, word: str) -> None:
+        await self._run("settings appearance", "--larger-accessibility-sizes", word)
 
 
 class VoiceOver(CoreDevice, Dial):

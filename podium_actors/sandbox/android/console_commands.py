@@ -11,7 +11,7 @@ SPEEDS = {
     "gprs": (28.8, 57.6), "edge": (473.6, 473.6), "umts": (384, 384), "lte": (58000, 173000),
     "full": (0, 0),
 }  # fmt: skip
-DELAYS = {"gprs": (150, 550), "edge": (80, 400), "umts": (35, 200), "lte": (0, 0), "none": (0, 0)}
+DELAYS = {"gprs": (35, 200), "edge": (80, 400), "umts": (35, 200), "lte": (0, 0), "none": (0, 0)}
 STATUSES = {"unknown", "charging", "discharging", "not-charging", "full"}
 ESCAPE = re.compile(r"\\(?:(\\)|(n)|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4}))")
 
@@ -86,7 +86,9 @@ def gsm(state: Conditions, words: list[str]) -> str:
             return "KO: bad phone number format, use digits, # and + only"
         case ["call", number]:
             state.calls[number] = "call"
-        case ["accept" | "hold" | "busy" | "cancel", number] if number not in state.calls:
+        case ["busy", number] if state.calls.get(number) != "dialled":
+            return f"KO: no current outbound call to number '{number}'"
+        case ["accept" | "hold" | "cancel", number] if number not in state.calls:
             return f"KO: no current call to/from number '{number}'"
         case ["accept" | "hold" as action, number]:
             state.calls[number] = action

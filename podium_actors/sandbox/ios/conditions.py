@@ -14,6 +14,7 @@ def _english() -> dict[str, str | list[str]]:
 class Conditions:
     appearance: str = "light"
     content_size: str = "large"
+    larger_accessibility_sizes: bool = False
     increase_contrast: bool = False
     reduce_motion: bool = False
     reduce_transparency: bool = False

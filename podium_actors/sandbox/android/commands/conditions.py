@@ -52,12 +52,16 @@ async def svc(process: Process) -> None:
         case ["wifi", "enable"] if table["airplane_mode_on"] == "1":
             table["wifi_on"] = "2"
         case ["wifi" | "data" as radio, "enable" | "disable" as verb]:
-            table["wifi_on" if radio == "wifi" else "mobile_data"] = str(int(verb == "enable"))
+            two_sims = process.device.properties.get("persist.radio.multisim.config") == "dsds"
+            data = "mobile_data" + (table.get("multi_sim_data_call", "") if two_sims else "")
+            table["wifi_on" if radio == "wifi" else data] = str(int(verb == "enable"))
         case _:
             raise ProgramError("Available commands: help, data, wifi")
 
 
 def change_permission(device: Device, verb: str, package: str, name: str) -> None:
+    if verb == "clear-permission-flags" and device.api < 33:
+        raise ProgramError(f"Unknown command: {verb}", 255)
     if not (app := device.handset.apps.get(package)):
         raise thrown(verb, f"IllegalArgumentException: Unknown package: {package}")
     if app.built_in or name not in RUNTIME_PERMISSIONS:

@@ -5,7 +5,12 @@ from typing import Any
 from podium_actors.sandbox.arguments import Arguments, ProgramError
 from podium_actors.sandbox.ios.conditions import CONTENT_SIZES, Conditions
 
-SWITCHES = ("--reduce-motion", "--reduce-transparency", "--increase-contrast")
+SWITCHES = (
+    "--reduce-motion",
+    "--reduce-transparency",
+    "--increase-contrast",
+    "--larger-accessibility-sizes",
+)
 VALUED = (*SWITCHES, "--mode", "--text-size")
 COMMANDS = (
     "device info appearance", "device info voiceover", "device settings appearance",
@@ -31,6 +36,7 @@ def answer(state: Conditions, name: str, arguments: Arguments) -> dict[str, Any]
     return {
         "userInterfaceStyle": state.appearance,
         "textSize": state.content_size.replace("-", " ").title(),
+        "largerAccessibilitySizesEnabled": state.larger_accessibility_sizes,
         "increaseContrast": state.increase_contrast,
         "reduceMotion": {"enabled": state.reduce_motion},
         "reduceTransparency": {"enabled": state.reduce_transparency},
@@ -44,6 +50,8 @@ def _set_appearance(state: Conditions, arguments: Arguments) -> None:
         elif option == "--mode" and value in {"light", "dark"}:
             state.appearance = value
         elif option == "--text-size" and value in CONTENT_SIZES:
+            if value.startswith("accessibility-") and not state.larger_accessibility_sizes:
+                raise ProgramError("ERROR: (com.apple.dt.CoreDeviceError error 21031)")
             state.content_size = value
         elif option in VALUED:
             raise ProgramError(f"Error: The value '{value}' is invalid for '{option}'", 64)
