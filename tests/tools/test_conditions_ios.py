@@ -65,6 +65,11 @@ async def test_every_condition_reaches_a_simulator_and_is_put_back(simulator):
     assert now.status_bar == {}
 
 
+async def test_a_simulator_takes_the_camera_permission(simulator):
+    await simulator.ok("device_set", permissions={"camera": "grant"}, bundleId=APP)
+    assert simulator.device.device.permissions == {(APP, "camera"): "grant"}
+
+
 async def test_a_locale_restarts_the_named_app_or_says_that_it_must_be(simulator):
     demo = simulator.device.device.handset.demo
     assert "restart" in (await simulator.ok("device_set", locale="de"))["next"][0]
@@ -120,7 +125,11 @@ async def test_a_pasteboard_that_stays_empty_is_an_error(simulator, monkeypatch)
     ("tool", "arguments", "words"),
     [
         ("device_set", {"proxy": "127.0.0.1:8080"}, "Mac's proxy"),
-        ("device_set", {"permissions": {"camera": "grant"}, "bundleId": APP}, "handle_alert"),
+        (
+            "device_set",
+            {"permissions": {"notifications": "grant"}, "bundleId": APP},
+            "handle_alert",
+        ),
         ("device_event", {"event": "call", "number": "555"}, "emulator"),
     ],
 )

@@ -18,6 +18,7 @@ from podium_actors.formats.status_bar import parse_overrides
 SERVICES = (
     "all", "calendar", "contacts", "contacts-limited", "location", "location-always", "photos",
     "photos-add", "media-library", "microphone", "motion", "reminders", "siri",
+    "camera",  # simctl takes it, though its help leaves it out
 )  # fmt: skip
 
 

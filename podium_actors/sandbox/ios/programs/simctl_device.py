@@ -18,7 +18,7 @@ from podium_actors.sandbox.video import UNFINISHED, Recording
 
 SERVICES = {
     "all", "calendar", "contacts", "contacts-limited", "location", "location-always", "photos",
-    "photos-add", "media-library", "microphone", "motion", "reminders", "siri",
+    "photos-add", "media-library", "microphone", "motion", "reminders", "siri", "camera",
 }  # fmt: skip
 MEDIA = {".jpg", ".jpeg", ".png", ".heic", ".gif", ".mp4", ".mov", ".m4v", ".vcf"}
 
