@@ -62,7 +62,11 @@ async def test_the_apps_own_lines_follow_it_across_a_relaunch(phone):
     assert texts(await phone.ok("device_logs", raw=True))[0] == "framework noise"
     stopped = await phone.ok("device_logs", action="stop")
     assert (stopped["collecting"], len(stopped["lines"])) == (False, 3)
-    assert (await phone.ok("server_status"))["processes"]["running"] == 0
+
+    async def nothing_runs():  # a process is counted until its record has been erased
+        return (await phone.ok("server_status"))["processes"]["running"] == 0
+
+    await eventually(nothing_runs)
 
 
 async def test_a_simulators_stream_is_not_started_by_its_opening_warning(server, sandbox):
