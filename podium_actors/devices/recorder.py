@@ -40,6 +40,7 @@ class Recorded(msgspec.Struct, frozen=True, kw_only=True):
     elapsed_ms: int
     clips: list[footage.Clip] = []
     failure: tuple[Code, str, str] | None = None
+    version: Literal[1] = 1  # of the receipt
 
 
 class Started(msgspec.Struct, frozen=True):

@@ -1,0 +1,3 @@
+appId: dev.podium.demo
+---
+- tapOn: ${BUTTON}
