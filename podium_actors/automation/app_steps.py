@@ -1,4 +1,4 @@
-"""Starting and stopping an app, and opening a link, as steps."""
+"""Starting, stopping and asking after an app, and opening a link, as steps."""
 
 from typing import Annotated, Literal
 
@@ -44,6 +44,22 @@ class StopStep(OwnStep):
                 operator.driver.apps, lambda b: b.terminate(self.bundle_id)
             )
         return Handled(backend=served.backend)
+
+
+class AppState(Report):
+    bundle_id: str
+    installed: bool
+    running: bool
+
+
+class AppStateStep(OwnStep):
+    action: Literal["appState"] = "appState"
+    bundle_id: BundleId
+
+    async def perform(self, operator: Operator, _: Surroundings) -> AppState:
+        app = self.bundle_id
+        state = (await operator.read(operator.driver.apps, lambda b: b.app_state(app))).value
+        return AppState(bundle_id=app, installed=state.installed, running=state.running)
 
 
 class OpenUrlStep(OwnStep):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
+from podium_actors.automation.app_steps import AppStateStep, LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.happenings import EventStep, SetStep
 from podium_actors.automation.network.steps import ClearMocksStep, MockStep
 from podium_actors.automation.setup_steps import AlertStep, InstallStep
@@ -14,6 +14,7 @@ AnyStep = Annotated[
     BasicStep
     | LaunchStep
     | StopStep
+    | AppStateStep
     | OpenUrlStep
     | SetStep
     | EventStep

@@ -19,6 +19,7 @@ _APP_ACTIONS: dict[str, Keys] = {
     "terminate": {"action": "terminate"},
     "stop": {"action": "terminate"},
     "install": {"action": "install"},
+    "state": {"action": "appState"},
 }
 _CHANGES = {
     "grant": "grant",
@@ -87,7 +88,7 @@ def _back(given: object, _: Config) -> Keys:
 
 def _app(given: object, _: Config) -> Keys:
     if not isinstance(given, str) or given not in _APP_ACTIONS:
-        raise ValueError("app takes launch, restart, terminate or install")
+        raise ValueError("app takes launch, restart, terminate, install or state")
     return dict(_APP_ACTIONS[given])
 
 
@@ -144,7 +145,7 @@ def is_short(step: object) -> bool:
 def is_on_the_app(keys: Keys) -> bool:
     """Whether a step in the long form takes the flow's app, unless it names one."""
     per_app = keys.get("action") == "set" and "permissions" in keys
-    return per_app or keys.get("action") in ("launch", "terminate", "install")
+    return per_app or keys.get("action") in ("launch", "terminate", "install", "appState")
 
 
 def in_long_form(step: object, config: Config) -> Keys:

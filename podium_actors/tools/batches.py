@@ -1,5 +1,6 @@
 """Many steps in one call."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import Field, ValidationInfo, ValidatorFunctionWrapHandler, WrapValidator
@@ -8,7 +9,9 @@ from podium_actors.automation.batch import run_in_order
 from podium_actors.automation.reports import Acted
 from podium_actors.automation.runs.evidence import EVIDENCE_S, screenshot_of
 from podium_actors.automation.runs.plain_steps import traced
+from podium_actors.automation.runs.step_logs import StepLogs, attach_logs
 from podium_actors.automation.runs.trace import Track, tracing
+from podium_actors.automation.saved.project import load_project
 from podium_actors.automation.steps import READ_GRACE_S, InputFile, Watched
 from podium_actors.automation.vocabulary import AnyStep
 from podium_actors.devices.device import Operator
@@ -46,6 +49,7 @@ class RunSteps(Backgroundable, OnDevice):
     ]
     bundle_id: str | None = None
     snapshot: bool = Field(default=False, description="Return what changed in all")
+    logs: bool = False
     stop_on_error: bool = True
     step_delay_ms: int = Field(0, ge=0, le=10_000)
 
@@ -85,9 +89,14 @@ async def run_steps(args: RunSteps, ctx: Context) -> StepsResult:
         return await _run_written(args, ctx)
     pace = ctx.pace(stop_on_error=args.stop_on_error, step_delay_s=args.step_delay_ms / 1000)
 
+    exclude = await _excluded_logs(args, ctx)
+
     async def act(operator: Operator) -> StepsResult:
+        logs = StepLogs(operator, exclude) if args.logs else None
         with trace.track("steps", operator.device) as track:
-            results = await run_in_order(operator, args.steps, traced(track, ctx.services), pace)
+            run_one = traced(track, ctx.services, logs.end_step if logs else None)
+            results = await run_in_order(operator, args.steps, run_one, pace)
+        attach_logs(results, track, logs)
         return _result(results, len(args.steps), operator, track)
 
     async with tracing(ctx.host, "run_steps", hurry=True) as trace:
@@ -105,10 +114,17 @@ async def _run_written(args: RunSteps, ctx: Context) -> StepsResult:
     program = await loading.compiled(compiler, lambda: compiler.of_steps("steps", args.steps))
     pace = ctx.pace(stop_on_error=args.stop_on_error, step_delay_s=args.step_delay_ms / 1000)
 
+    player, exclude = playing.Player(ctx.services, pace), await _excluded_logs(args, ctx)
+
     async def act(operator: Operator) -> StepsResult:
+        logs = StepLogs(operator, exclude) if args.logs else None
         with trace.track("steps", operator.device) as track:
-            done = await playing.Player(ctx.services, pace).play(operator, program, track)
+            recorder = playing.Recorder(
+                track, dict(program.values), logs.end_step if logs else None
+            )
+            done = await player.record(operator, program.flow, program.env, recorder)
         results = [playing.step_keys(step, trace.mask) for step in done.steps]
+        attach_logs(results, track, logs)
         result = _result(results, max(compiler.steps, len(results)), operator, track)
         if not result.ok:
             result.snapshot = await playing.screen_as_seen(track, operator)
@@ -121,6 +137,12 @@ async def _run_written(args: RunSteps, ctx: Context) -> StepsResult:
     )
     result.trace = trace.path
     return result
+
+
+async def _excluded_logs(args: RunSteps, ctx: Context) -> Sequence[str]:
+    if not args.logs:
+        return ()
+    return (await load_project(ctx.host.settings, args.project)).config.logs.exclude_subsystems
 
 
 def _result(

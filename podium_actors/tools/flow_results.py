@@ -10,7 +10,7 @@ from podium_actors.automation.flow.delegate import delegated
 from podium_actors.automation.flow.maestro.workspace import Entry
 from podium_actors.automation.flow.model import Flow, FlowResult, StepResult
 from podium_actors.errors import Code, PodiumError, excerpt
-from podium_actors.tools.paging import Pages
+from podium_actors.tools.paging import Pages, first_page
 
 _SHOWN = 5
 _OUTPUT_BYTES = 1_500
@@ -53,7 +53,7 @@ def summary(
     failed = [result for result in results if not result.passed]
     warnings = [w for result in results for step in result.steps if (w := _warning(step))]
     raw = "\n".join(filter(None, (result.output for result in results)))
-    keys = {
+    keys: dict[str, Any] = {
         "ok": not failed,
         "passed": not failed,
         "retries": sum(result.retries for result in results),
@@ -64,7 +64,7 @@ def summary(
     }
     if warnings:
         more = [f"and {len(warnings) - _SHOWN} more"] * (len(warnings) > _SHOWN)
-        keys["warnings"] = warnings[:_SHOWN] + more
+        keys["warnings"] = [*warnings[:_SHOWN], *more, *keys.get("warnings", ())]
     if values := {k: v for result in results for k, v in result.values.items()}:
         keys["output"] = _fitting(values)
     if len(flows) == 1:
@@ -74,13 +74,21 @@ def summary(
         rows = [_flow_row(flow, by_flow.get(id(flow))) for flow in flows]
     error = _error(failed, len(flows)) if failed else None
     beside = [keys, error and error.envelope()]
-    page = pages.first("flows", rows, beside=beside, key="steps", ok=not failed)
-    keys["steps"] = list(page.items)
-    if page.next_cursor:
-        keys |= {"total": page.total, "nextCursor": page.next_cursor}
+    keys["steps"] = rows
+    if len(first_page(rows, beside)) < len(rows):
+        keys["steps"] = first_page(_telling(rows), beside)
+        cursor = pages.keep("flows", rows, key="steps", ok=not failed)
+        keys |= {"total": len(rows), "nextCursor": cursor}
     if error:
         raise FlowFailedError(error, keys)
     return keys
+
+
+def _telling(rows: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Of more rows than an answer holds: the failed ones, then those with a warning or a file."""
+    numbered = [{"i": i, **row} for i, row in enumerate(rows) if row.get("status") != "skipped"]
+    failed = [row for row in numbered if not row["passed"]]
+    return failed + [row for row in numbered if row["passed"] and row.keys() & {"status", "path"}]
 
 
 def _error(failed: Sequence[FlowResult], total: int) -> PodiumError:

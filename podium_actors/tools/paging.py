@@ -67,11 +67,18 @@ class Pages:
         end = max(_page_end(items, 0, _json_size([beside, about])), at_least)
         if end >= len(items):
             return Page(items, len(items), about, None)
+        return Page(items[:end], len(items), about, f"{self._store(subject, items, about)}-{end}")
+
+    def keep(self, subject: str, items: Sequence[Any], **about: object) -> str:
+        """The cursor of a list's first page, where the answer shows only a choice of its items."""
+        return f"{self._store(subject, items, about)}-0"
+
+    def _store(self, subject: str, items: Sequence[Any], about: dict[str, Any]) -> str:
         token = secrets.token_hex(3)
         self._lists[token] = (subject, items, about)
         while len(self._lists) > 1 and self._keeps_too_much():
             del self._lists[next(iter(self._lists))]
-        return Page(items[:end], len(items), about, f"{token}-{end}")
+        return token
 
     def follow(self, subject: str, cursor: str) -> Page:
         token, _, offset = cursor.partition("-")
@@ -88,6 +95,10 @@ class Pages:
         lists = [items for _, items, _ in self._lists.values()]
         kept = sum(items.held if isinstance(items, Rendered) else len(items) for items in lists)
         return len(self._lists) > KEPT_LISTS or kept > KEPT_ITEMS
+
+
+def first_page(items: Sequence[Any], beside: object) -> Sequence[Any]:
+    return items[: _page_end(items, 0, _json_size(beside))]
 
 
 def _page_end(items: Sequence[Any], start: int, used: int = 0) -> int:

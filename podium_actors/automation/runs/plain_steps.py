@@ -15,7 +15,7 @@ from podium_actors.runtime.deadline import now
 
 
 def traced(
-    track: Track, around: Surroundings
+    track: Track, around: Surroundings, ended: Callable[[int], None] | None = None
 ) -> Callable[[Operator, Step | OwnStep], Awaitable[dict[str, Any]]]:
     numbers = itertools.count()
 
@@ -30,6 +30,9 @@ def traced(
                 track.fail({"i": i, "step": step.action, **failure_keys(error)})
                 await keep_evidence(track, operator, i, error.code)
             raise
+        finally:
+            if ended:
+                ended(i)
         track.step({**report, **head, "status": "passed"}, began)
         return report
 

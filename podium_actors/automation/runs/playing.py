@@ -1,6 +1,6 @@
 """Running a flow on a track of a trace, with its variables."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -27,8 +27,11 @@ _SNAPSHOT_CHARACTERS = 2000
 class Recorder(Watcher):
     """Puts each step on the track, and keeps what `read` steps take from the screen."""
 
-    def __init__(self, track: Track, values: dict[str, str]) -> None:
+    def __init__(
+        self, track: Track, values: dict[str, str], ended: Callable[[int], None] | None = None
+    ) -> None:
         self.track = track
+        self._ended = ended
         self.values = values
         self.shown: dict[str, str] = {}
         self._failures = 0
@@ -47,6 +50,8 @@ class Recorder(Watcher):
         if step.error and not step.passed and self._failures < MAX_EVIDENCE:
             self._failures += 1
             await keep_evidence(self.track, operator, self.number(step), step.error.code)
+        if self._ended:
+            self._ended(step.i)
 
     def _keep(self, report: dict[str, Any]) -> None:
         name, value = report["variable"], report["value"]

@@ -1,0 +1,58 @@
+"""What the answer of a batch or a long flow spends its room on."""
+
+import json
+
+import pytest
+
+from tests.harness import APP, eventually
+
+
+@pytest.mark.parametrize("last", ["true", "false"])
+async def test_a_long_flow_shows_what_failed_and_pages_the_rest(android, server, last):
+    commands = ["- assertTrue: ${true}"] * 300 + [f"- assertTrue: ${{{last}}}"]
+    answer, failed = await android.call("run_flow", yaml="\n".join(["appId: a", "---", *commands]))
+    assert failed == (last == "false")
+    assert [(row["i"], row["passed"]) for row in answer["steps"]] == [(300, False)] * failed
+    assert len(json.dumps(answer)) < 3000
+    rows = []
+    while "nextCursor" in answer:
+        answer, _ = await server.call("run_flow", cursor=answer["nextCursor"])
+        rows += answer["steps"]
+    assert [row["passed"] for row in rows] == [True] * 300 + [not failed]
+
+
+async def test_a_step_reports_the_state_of_an_app(android):
+    steps = [{"app": "state"}, {"app": "terminate"}, {"app": "state"}]
+    steps.append({"action": "appState", "bundleId": "no.such.app"})
+    results = (await android.ok("run_steps", steps=steps, bundleId=APP))["results"]
+    states = [(r["installed"], r["running"]) for r in results if r["action"] == "appState"]
+    assert states == [(True, True), (True, False), (False, False)]
+
+
+async def test_only_the_failed_step_has_log_lines_and_they_are_masked(android):
+    android.device.log("no stock for hats-77", "E")
+    steps = [{"tap": "id:count"}, {"wait": "{{ item }}", "timeout": 0}]
+    answer, _ = await android.call("run_steps", steps=steps, env={"item": "hats-77"})
+    passed, failed = answer["results"]
+    assert "logs" not in passed
+    assert failed["logs"][-1].endswith("no stock for {{ item }}")
+
+
+@pytest.mark.parametrize("project", [{}, {"env": {}}], ids=["plain", "written"])
+async def test_logs_gives_each_step_its_own_lines_once_they_are_collected(android, project):
+    steps = [{"action": "tapText", "id": "count"}, *[{"action": "waitMs", "ms": 100}] * 30]
+    refusal = await android.error("run_steps", steps=steps, logs=True, **project)
+    assert ("device_logs" in refusal["remediation"], android.hits) == (True, [])
+
+    async def has_begun():
+        return (await android.ok("device_logs"))["lines"]
+
+    await android.ok("device_logs", action="start")
+    android.device.chatter(200)
+    await eventually(has_begun)
+    results = (await android.ok("run_steps", steps=steps, logs=True, **project))["results"]
+    lines = [line for result in results for line in result.get("logs", ())]
+    assert sum("logs" in result for result in results) > 1
+    assert len(set(lines)) == len(lines)
+    assert len("".join(lines)) <= 3000
+    assert any(result.get("moreLogs") for result in results)
