@@ -102,14 +102,14 @@ async def _read(text: str, path: Path | None, ctx: Context) -> Feature:
     spec = await offload(lambda: shaped(Feature, load_document(text, name), name), owner="flows")
     paths = {
         key: str(user_path(str(path.parent / given) if path and given[0] != "~" else given))
-        for key in ("flows_dir", "har_path", "output_path")
+        for key in ("flows_dir", "har_path", "save_to")
         if (given := getattr(spec, key))
     }
     spec = spec.model_copy(update=paths)
     await confine(spec, ctx.host.settings)
     if spec.flows_dir:
         await confine_path(spec.flows_dir, ctx.host.settings)
-    if output := spec.output_path:
+    if output := spec.save_to:
         await offload(lambda: check_output(Path(output)))
     return spec
 
@@ -197,7 +197,7 @@ class _Run:
                 [self._anchored(c, marks, session) for c in spec.assertions], session
             )
             usual = sessions.usual_output(services.host.settings, self.session_id)
-            wish = Wish(Path(spec.output_path or usual))
+            wish = Wish(Path(spec.save_to or usual))
             done = await sessions.finish(services, self.session_id, wish, self._tidier)
             keys = compiled_result(done[0], done[1], wish, done[2]).as_json()
             self.phases["compile"] = {

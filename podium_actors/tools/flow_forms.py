@@ -70,6 +70,5 @@ class FlowsRun(Done):
     replay: dict[str, Any] | None = None
     trace: str | None = None
     junit: str | None = None
-    warning: str | None = None
     total: int | None = None  # of the list that is paged
     next_cursor: str | None = None

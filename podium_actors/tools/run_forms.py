@@ -75,8 +75,8 @@ class RunMatrix(Run):
 
 
 class Table(Done):
-    passed: int
-    failed: int
+    passed_count: int
+    failed_count: int
     not_run: int | None = None
     identical: bool | None = None  # whether all devices that ran the same ended alike
     duration_ms: int
@@ -85,7 +85,7 @@ class Table(Done):
     not_restored: dict[str, dict[str, str]] | None = None
     trace: str | None = None
     junit: str | None = None
-    warning: str | None = None
+    warnings: list[str] | None = None
     next_cursor: str | None = None
     next: list[str] | None = None
 
@@ -117,5 +117,5 @@ class Played(Done):
     results: list[dict[str, Any]]
     trace: str | None = None
     junit: str | None = None
-    warning: str | None = None
+    warnings: list[str] | None = None
     next: list[str] | None = None

@@ -64,8 +64,8 @@ async def tabled(args: RunMatrix, ctx: Context, make: Make) -> Table:
     about: dict[str, Any] = {
         "status": "ok" if ok else "failed",
         "ok": ok,
-        "passed": counts["passed"],
-        "failed": counts["failed"] + counts["cancelled"],
+        "passed_count": counts["passed"],
+        "failed_count": counts["failed"] + counts["cancelled"],
         "not_run": counts["skipped"] or None,
         "identical": not any(row.get("differs") for row in rows) if compared else None,
         "duration_ms": round((now() - began) * 1000),

@@ -47,7 +47,7 @@ def test_it_runs_both_kinds_of_flow_on_all_devices_reports_and_leaves_nothing(sh
 @posix
 def test_with_a_daemon_it_shards_varies_and_replaces_only_its_own_reports(sh, sandbox):
     sh.run("devices")
-    assert sh.json("test", "--shard")["passed"] == 1
+    assert sh.json("test", "--shard")["passedCount"] == 1
     assert sum(len(hits(phone)) for phone in sandbox.android) == 1
     varied = ("flows/count.yaml", "-d", sandbox.android[1].id, "--axis", "appearance=light,dark")
     assert "appearance=dark" in sh.run("test", *varied).out

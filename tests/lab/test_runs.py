@@ -16,7 +16,7 @@ async def test_a_suite_is_shared_out_from_the_queue(agent, lab, sandbox, tmp_pat
         "run_matrix", udids=["platform=android"], flows=names, shard=True, junit="out.xml"
     )
     phones = [*sandbox.android, *(p for box in lab.sandboxes.values() for p in box.android)]
-    assert sum(len(hits(phone)) for phone in phones) == result["passed"] == 12
+    assert sum(len(hits(phone)) for phone in phones) == result["passedCount"] == 12
     assert any("/" in row["udids"][0] for row in result["rows"])
     assert sorted(c.get("name") for c in ET.parse("out.xml").iter("testcase")) == sorted(names)
     client = await nats.connect(lab.url)

@@ -55,7 +55,7 @@ class Session:
         return {
             "sessionId": self.opening.id,
             "udid": self.opening.udid,
-            "status": self.status,
+            "state": self.status,
             "traffic": self.opening.traffic,
             "requests": len(self.recording.exchanges),
             "poller": health if self.opening.poll_ms else "off",

@@ -207,7 +207,7 @@ def listed(settings: Settings) -> list[dict[str, Any]]:
                 ends.append(msgspec.json.decode(file.read().splitlines()[-1], type=Lifecycle))
             status = "recording" if _runs_elsewhere(path) else _status(ends)
             row = {"sessionId": opening.id, "udid": opening.udid, "name": opening.name[:60]}
-            rows.append({**row, "status": status, "startedAt": iso(opening.at)})
+            rows.append({**row, "state": status, "startedAt": iso(opening.at)})
     return rows
 
 

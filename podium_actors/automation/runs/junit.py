@@ -55,7 +55,7 @@ async def _write(
     try:
         await offload(write, owner="traces")
     except PodiumError as error:
-        return {"warning": f"No JUnit report was written. {error.message}"}
+        return {"warnings": [f"No JUnit report was written. {error.message}"]}
     return {"junit": str(path)}
 
 

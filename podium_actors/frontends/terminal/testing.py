@@ -162,8 +162,8 @@ def _table(result: Payload) -> None:
         warn(f"{udid} was not put back: {', '.join(conditions)}.", "red")
     results.warnings_of(result)
     counts = {
-        "passed": result["passed"],
-        "failed": result["failed"],
+        "passed": result["passedCount"],
+        "failed": result["failedCount"],
         "not run": result.get("notRun"),
     }
     summary = ", ".join(f"{count} {what}" for what, count in counts.items() if count is not None)

@@ -96,6 +96,6 @@ async def test_reports_that_cannot_be_written_do_not_cost_the_answer(android, tm
     (mine := tmp_path / "pom.xml").write_text("<project/>")
     call = {"udids": [android.device.id], "steps": [COUNT], "junit": str(mine)}
     result = await android.server.ok("run_matrix", **call)
-    assert "No JUnit report" in result["warning"]
+    assert "No JUnit report" in result["warnings"][0]
     assert mine.read_text() == "<project/>"
     assert ("trace" in result, android.hits) == (False, ["count"])

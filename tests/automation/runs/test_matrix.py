@@ -16,7 +16,7 @@ AT_HOME = {"action": "assertVisible", "text": "Welcome"}
 async def test_devices_that_end_alike_share_a_row(many, rack):
     result = await many.ok("run_matrix", udids=ids(rack), steps=[COUNT, AT_HOME])
     assert [phone.app.count for phone in rack.android] == [1, 1, 1]
-    assert (result["passed"], result["failed"], result["identical"]) == (3, 0, True)
+    assert (result["passedCount"], result["failedCount"], result["identical"]) == (3, 0, True)
     assert [(row["udids"], row["result"]) for row in result["rows"]] == [(ids(rack), "passed")]
 
 
@@ -46,7 +46,7 @@ async def test_a_failure_has_its_step_candidates_evidence_and_junit(many, rack, 
         "run_matrix", udids=ids(rack), steps=[COUNT, SEES_ONE, COUNT], junit=str(report)
     )
     assert [phone.app.count for phone in rack.android] == [2, 2, 2]
-    assert (result["status"], result["passed"], result["failed"]) == ("failed", 2, 1)
+    assert (result["status"], result["passedCount"], result["failedCount"]) == ("failed", 2, 1)
     row = result["rows"][1]
     assert (row["udids"], row["i"], row["code"]) == ([ids(rack)[2]], 1, "ASSERTION_FAILED")
     assert row["candidates"][0]["label"] == "Taps: 2"
@@ -69,7 +69,7 @@ async def test_a_failure_has_its_step_candidates_evidence_and_junit(many, rack, 
 
 async def test_an_unknown_device_fails_its_row_and_no_other(many, rack):
     result, _ = await many.call("run_matrix", udids=[ids(rack)[0], "nope"], steps=[COUNT, AT_HOME])
-    assert (result["ok"], result["passed"], result["notRun"]) == (False, 1, 1)
+    assert (result["ok"], result["passedCount"], result["notRun"]) == (False, 1, 1)
     assert (result["rows"][1]["udids"], result["rows"][1]["code"]) == (["nope"], "DEVICE_NOT_FOUND")
 
 
@@ -83,7 +83,7 @@ def suite(project, size, pause_ms=50):
 async def test_a_suite_is_shared_and_each_flow_runs_once(many, rack, project):
     result = await many.ok("run_matrix", udids=ids(rack), **suite(project, 9, 200))
     counts = [phone.app.count for phone in rack.android]
-    assert (sum(counts), result["passed"]) == (9, 9)
+    assert (sum(counts), result["passedCount"]) == (9, 9)
     assert counts == [sum(row["udids"] == [udid] for row in result["rows"]) for udid in ids(rack)]
     assert sorted(counts)[1] > 0
 
@@ -99,7 +99,7 @@ async def test_a_lost_devices_work_goes_to_another(rack, project, tmp_path, faul
         await eventually(lambda: hits(victim))
         getattr(victim, fault)()
         result = await running
-    assert (result["passed"], list(result["lost"])) == (4, [victim.id])
+    assert (result["passedCount"], list(result["lost"])) == (4, [victim.id])
     assert sum(phone.app.count for phone in rack.android[1:]) == 4
     assert [row["movedFrom"] for row in result["rows"] if "movedFrom" in row] == [[victim.id]]
     assert [t["udid"] for t in trace_of(result)["tracks"] if t["status"] == "moved"] == [victim.id]
@@ -113,7 +113,12 @@ async def test_work_that_no_device_was_left_for_does_not_pass(many, rack, projec
     await eventually(lambda: hits(rack.android[0]))
     rack.android[0].unplug()
     result, _ = await running
-    assert (result["ok"], result["passed"], result["failed"], result["notRun"]) == (False, 0, 1, 2)
+    assert (result["ok"], result["passedCount"], result["failedCount"], result["notRun"]) == (
+        False,
+        0,
+        1,
+        2,
+    )
     suites = ET.parse(report).getroot()
     assert int(suites.get("errors")) + int(suites.get("failures")) == 3
 
@@ -124,7 +129,7 @@ async def test_a_busy_device_does_not_hold_up_a_suite(many, rack, project):
     await eventually(lambda: hits(rack.android[0]))
     result = await many.ok("run_matrix", udids=ids(rack)[:2], **suite(project, 2))
     assert not holding.done()
-    assert (result["passed"], rack.android[1].app.count) == (2, 2)
+    assert (result["passedCount"], rack.android[1].app.count) == (2, 2)
     holding.cancel()
 
 
@@ -142,7 +147,7 @@ async def test_a_cancelled_matrix_sends_no_further_touch_and_leaves_a_trace(many
 async def test_running_out_of_time_still_gives_the_table(many, rack):
     steps = [{"action": "waitMs", "ms": 20_000}, COUNT]
     result, _ = await many.call("run_matrix", udids=ids(rack), steps=steps, timeoutMs=1500)
-    assert (result["passed"], {row["code"] for row in result["rows"]}) == (0, {"TIMEOUT"})
+    assert (result["passedCount"], {row["code"] for row in result["rows"]}) == (0, {"TIMEOUT"})
     assert not any(map(hits, rack.android))
 
 

@@ -50,5 +50,5 @@ async def test_a_flow_that_has_lost_three_devices_gets_no_fourth(tmp_path):
                 victim.unplug()
                 left.remove(victim)
             result, _ = await running
-        assert (result["failed"], len(result["lost"]), hits(left[0])) == (1, 3, [])
+        assert (result["failedCount"], len(result["lost"]), hits(left[0])) == (1, 3, [])
     assert [t["status"] for t in trace_of(result)["tracks"]] == ["moved", "moved", "failed"]
