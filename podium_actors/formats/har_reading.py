@@ -3,20 +3,19 @@
 import base64
 import json
 import math
-import zlib
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import unquote_plus, urlencode, urlsplit
 
 from podium_actors.errors import invalid
-from podium_actors.formats.bodies import MAX_BODY, body_of
+from podium_actors.formats.bodies import body_of
+from podium_actors.formats.codings import unpacked
 from podium_actors.formats.exchange import Body, Exchange, Headers, header
 from podium_actors.formats.user_text import MistakeError, decode_text
 
 MAX_BYTES = 512 * 2**20
 _EXPORT_AGAIN = "Export it again as HAR, and wait until the export has ended."
-_GZIP = b"\x1f\x8b"
 _FIREFOX_LIMIT = 1_000_000  # it cuts a body at about this size, and says so only in `size`
 _BODILESS = (101, 204, 205, 304)
 
@@ -52,17 +51,21 @@ def _exchange(number: int, entry: dict[str, Any]) -> Exchange | None:
         return None
     status = int(_amount(response.get("status")) or 0) or None
     headers, content = _headers(response.get("headers")), _object(response.get("content"))
-    received = _content(content, headers)
+    # Charles keeps the status of an answer that broke off.
+    charles = _text(response.get("_charlesStatus")).upper()
+    received = _content(content, headers, whole=charles in ("", "COMPLETE"))
     if received is None and (status in _BODILESS or method == "HEAD"):
         received = Body("")
     error = _text(response.get("_error")) or (None if status else "no answer")
+    # Firefox gives a time of 0 where it has no timings.
+    took = None if entry.get("timings") == {} and not entry.get("time") else entry.get("time")
     return Exchange(
         id=f"har-{number}",
         url=url,
         method=method,
         started_ms=_moment(_text(entry.get("startedDateTime"))),
         request_headers=_headers(request.get("headers")),
-        request_body=_posted(_object(request.get("postData"))),
+        request_body=_posted(request),
         status=status,
         status_text=_text(response.get("statusText")),
         http_version=_text(response.get("httpVersion")),
@@ -71,7 +74,7 @@ def _exchange(number: int, entry: dict[str, Any]) -> Exchange | None:
         mime_type=_text(content.get("mimeType")).partition(";")[0].removeprefix("x-unknown"),
         resource_type=_text(entry.get("_resourceType")).lower(),
         wait_ms=_amount(_object(entry.get("timings")).get("wait")),
-        duration_ms=_amount(entry.get("time")),
+        duration_ms=_amount(took),
         error=error,
         cancelled=error == "net::ERR_ABORTED",
     )
@@ -85,41 +88,36 @@ def _moment(text: str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000
 
 
-def _posted(posted: dict[str, Any]) -> Body | None:
+def _posted(request: dict[str, Any]) -> Body | None:
+    """Charles gives a form's fields in place of its text, and Proxyman no binary body."""
+    posted = _object(request.get("postData"))
     if posted.get("text"):
-        return _content(posted, ())
-    fields = [(unquote_plus(n), unquote_plus(v)) for n, v in _headers(posted.get("params"))]
-    return Body(urlencode(fields)) if fields else None
+        return _content(posted, _headers(request.get("headers")))
+    given = _headers(posted.get("params"))
+    if len(given) == 1 and given[0][0][0] in "{[" and not given[0][1]:
+        return Body(given[0][0])  # JSON that was sent under a form's type
+    if fields := [(unquote_plus(name), unquote_plus(value)) for name, value in given]:
+        return Body(urlencode(fields), truncated="multipart" in _text(posted.get("mimeType")))
+    return Body("", truncated=True) if _amount(request.get("bodySize")) else None
 
 
-def _content(content: dict[str, Any], headers: Headers) -> Body | None:
+def _content(content: dict[str, Any], headers: Headers, *, whole: bool = True) -> Body | None:
     text, size = _text(content.get("text")), _amount(content.get("size"))
+    coding = header(headers, "content-encoding") or ""
     if not text:
-        # Firefox gives a size of 0 to some bodies that it left out.
+        # Firefox gives a size of 0 to some bodies that it left out, with a translated comment.
         declared = _amount(header(headers, "content-length"))
-        return Body("") if 0 in (size, declared) and not (size or declared) else None
+        left_out = size or declared or coding or content.get("comment") or not whole
+        return Body("") if (declared == 0 and not size) or (size == 0 and not left_out) else None
     data: bytes | None = text.encode()
     if "base64" in (content.get("encoding"), content.get("_encoding")):
         with suppress(ValueError):  # some mark plain text so
-            data = base64.b64decode("".join(text.split()), validate=True)
-            data = _unpacked(data, (header(headers, "content-encoding") or "").lower())
+            # The format wants it unpacked, but some proxies leave it as it travelled.
+            data = unpacked(base64.b64decode("".join(text.split()), validate=True), coding)
     if data is None:
         return None
-    short = len(text) >= _FIREFOX_LIMIT and len(data) < (size or 0)
-    return body_of(data, truncated=short or content.get("comment") == "truncated")
-
-
-def _unpacked(data: bytes, coding: str) -> bytes | None:
-    """The format wants it unpacked, but some proxies leave it as it travelled."""
-    if coding in ("gzip", "x-gzip", "deflate"):
-        for window in (47, -15) if coding == "deflate" else (47,):
-            with suppress(zlib.error):
-                unpacker = zlib.decompressobj(window)
-                plain = unpacker.decompress(data, MAX_BODY + 1)
-                if unpacker.eof or len(plain) > MAX_BODY:
-                    return plain
-        return None if data.startswith(_GZIP) else data
-    return None if coding in ("br", "zstd") and body_of(data).base64 else data
+    short = _FIREFOX_LIMIT <= len(data) < (size or 0)
+    return body_of(data, truncated=short or not whole or content.get("comment") == "truncated")
 
 
 def _headers(pairs: object) -> Headers:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, NamedTuple
 
 import yaml
@@ -43,6 +44,7 @@ class Map(dict[str, Any]):
 class Items(list[Any]):
     def __init__(self) -> None:
         self.lines: dict[int, int] = {}
+        self.unquoted: set[int] = set()
 
 
 class Document(NamedTuple):
@@ -80,6 +82,17 @@ def typed_scalar(text: str) -> str | bool | int | float:
     if _INTEGER.fullmatch(text):
         return int(text)
     return float(text) if _DECIMAL.fullmatch(text) else _BOOLEANS.get(text.lower(), text)
+
+
+def retyped(value: Any) -> Any:  # noqa: ANN401 - any data
+    """A copy of an untyped document's part, as `typed` would have read it."""
+    if not isinstance(value, Map | Items):
+        return value
+    twin: Any = copy(value)
+    for key in list(value) if isinstance(value, Map) else range(len(value)):
+        plain = key in twin.unquoted and isinstance(twin[key], str)
+        twin[key] = typed_scalar(twin[key]) if plain else retyped(twin[key])
+    return twin
 
 
 def line_of(value: object, path: Sequence[str | int], default: int = 1) -> int:
@@ -169,6 +182,8 @@ class _Builder:
         items = Items()
         while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
             items.lines[len(items)] = _line(event)
+            if isinstance(event, yaml.ScalarEvent) and not event.style:
+                items.unquoted.add(len(items))
             items.append(self._value(event, depth))
         return items
 
@@ -194,6 +209,7 @@ class _Builder:
         for source in merged:
             for key in [key for key in source if key not in entries]:
                 entries[key], entries.lines[key] = source[key], source.lines[key]
+                entries.unquoted |= source.unquoted & {key}
         return entries
 
     def _mistake(self, event: yaml.Event, problem: str, fix: str) -> MistakeError:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -51,9 +50,7 @@ async def _run(args: RunFlow, ctx: Context) -> tuple[list[Flow], list[FlowResult
     player = Player(ctx.services, ctx.pace(stop_on_error=True), ctx.deadline)
     async with tracing(ctx.host, "run_flow", compiler.mask) as trace, ctx.operate(udid) as operator:
         replay = await _replay(args, operator, ctx)
-        if replay and replay.port:
-            told = {"STUB_SERVER_PORT": str(replay.port)}
-            programs = [replace(each, env={**told, **each.env}) for each in programs]
+        programs = list(map(replay.told, programs)) if replay else programs
         play = partial(_profiled, player, compiler.app_id) if args.profile else player.play
         results = await _in_order(operator, suite, programs, trace, play)
         failed = next((track for track in trace.tracks if track.failure), None)

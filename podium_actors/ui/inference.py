@@ -13,6 +13,7 @@ from podium_actors.ui.scroll_plan import Direction
 TRANSITION_CHANGES = 50
 _TRANSIENT = re.compile("shimmer|loading|placeholder|spinner|skeleton|progress", re.IGNORECASE)
 _ORNAMENT = re.compile("logo|icon|background|separator|divider|spacer|decoration", re.IGNORECASE)
+_TICKS = re.compile(r"\d[:.]\d|\d ?(%|[smh]\b|sec|min|hour)", re.IGNORECASE)
 _BEST_FIRST = ("button", "link", "tab", "switch", "cell", "menuitem")
 _CONTROLS = (Role.BUTTON, Role.LINK, Role.SWITCH, Role.CHECKBOX, Role.RADIO, Role.CELL)
 _LEAST_SCROLL = 8
@@ -67,6 +68,8 @@ def touch_between(before: Screen, after: Screen, *, unprompted: bool = True) -> 
         best = min(candidates, key=_rank)
         rivals = sum(_rank(e) == _rank(best) for e in candidates)
         return Guess("tap", before, best, doubt=f"it is one of {rivals} that left" * (rivals > 1))
+    if pressed := _pressed(old, new, unprompted=unprompted):
+        return Guess("tap", before, pressed, doubt="only a label changed")
     first = None if removed else next((e for e in added if _can_be_a_target(after, e)), None)
     return Guess("tap", after, first, doubt="only its coming was seen") if first else None
 
@@ -123,6 +126,22 @@ def _toggled(old: Sequence[Element], new: Sequence[Element]) -> Element | None:
         (e, True) for e, later in pairs if later.selected and not e.selected and _is_control(e)
     ]
     return max(flipped, key=lambda pair: bool(pair[1]))[0] if flipped else None
+
+
+def _pressed(old: Sequence[Element], new: Sequence[Element], *, unprompted: bool) -> Element | None:
+    """Where only labels changed: the control that took the focus, or that counted up by one."""
+    if list(map(_key, old)) != list(map(_key, new)):
+        return None
+    pairs = list(zip(old, new, strict=True))
+    changed = [(a, b) for a, b in pairs if a.label != b.label and not _TICKS.search(a.label)]
+    focused = [a for a, b in pairs if b.focused and not a.focused and changed]
+    counted = [a for a, b in changed if unprompted and _sum(b.label) == _sum(a.label) + 1]
+    usable = (e for e in (*focused, *counted) if _is_control(e) and e.enabled and _name(e))
+    return next((e for e in usable if not is_transient(_name(e))), None)
+
+
+def _sum(label: str) -> int:
+    return sum(map(int, re.findall("[0-9]{1,9}", label)))
 
 
 def _scrolled(before: Screen, after: Screen) -> Direction | None:

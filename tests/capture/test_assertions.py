@@ -23,6 +23,8 @@ from podium_actors.formats.capture.tracked import tracked_in
 from podium_actors.formats.exchange import Body, Exchange
 from podium_actors.formats.redaction import MASK
 from tests.capture.conftest import commands, everything_in, start, stop
+from tests.harness import eventually
+from tests.network.test_har import archive, entry
 
 T0, ID = 1_800_000_000_000, "0123456789"
 FIRST, SECOND = {"kind": "index", "value": 0}, {"kind": "elementText", "value": "REFRESH"}
@@ -306,6 +308,7 @@ async def test_a_live_session_hears_tracked_events_and_waits_out_a_window(
     har, typed = tmp_path / "in" / "export.har", "typed-by-hand"
     session = await start(android, traffic="har", harPath=str(har))
     await android.ok("tap_on", text="Count")
+    tapped = time.time()
     quiet = {"sessionId": session, "assertions": [absent(*paths("/ads"), withinMs=300)]}
     assert (await server.error("network_assert", **quiet))["code"] == "UNVERIFIABLE"
     posts = {
@@ -327,9 +330,51 @@ async def test_a_live_session_hears_tracked_events_and_waits_out_a_window(
     ]
     har.parent.mkdir()
     har.write_text(json.dumps({"log": {"entries": entries}}))
+    await eventually(lambda: har.touch() or har.stat().st_mtime > tapped + 0.4)
     await server.ok("network_assert", **quiet)
     compiled = await stop(server, session)
     assert commands(compiled)[2::2] == [{"tapOn": {"id": "pin"}}, {"inputText": "${SECURE_INPUT}"}]
     kept = everything_in(tmp_path / "state")
     assert typed.encode() not in kept
     assert b"odd-name" not in kept
+
+
+async def test_an_export_does_not_speak_for_what_came_after_it(android, server, tmp_path):
+    har = tmp_path / "export.har"
+    refused = await android.error(
+        "capture_session", action="start", bundleId="a", traffic="har", harPath=str(tmp_path)
+    )
+    assert "is a folder" in refused["message"]
+    session = await start(android, traffic="har", harPath=str(har))
+    har.write_text(archive(entry({"text": "{}"}, startedDateTime=iso(time.time() * 1000 + 1))))
+    await eventually(lambda: time.time() > har.stat().st_mtime + 0.01)
+    await android.ok("tap_on", text="Count")
+
+    async def all_unverifiable():
+        for assertion in (absent(*paths("/ads"), withinMs=50), {"type": "deduplication"}):
+            error = await server.error("network_assert", sessionId=session, assertions=[assertion])
+            assert (error["code"], "exported before" in error["message"]) == ("UNVERIFIABLE", True)
+
+    await all_unverifiable()
+    assert "exported before the last action" in (await stop(server, session))["warnings"][0]
+    await all_unverifiable()
+
+
+@pytest.mark.parametrize(
+    ("assertion", "verdict"),
+    [
+        (absent(*paths("/early")), "unverifiable"),
+        (absent(*paths("/edge")), "unverifiable"),
+        (absent(*paths("/in")), "failed"),
+        (absent(*paths("/far")), "passed"),
+        (ON_SCREEN | {"expectedCalls": paths("/early")}, "unverifiable"),
+        (PARALLEL | {"matcher": {"pathContains": "/in"}, "minExpectedCount": 2}, "unverifiable"),
+        (PARALLEL | {"matcher": {}, "maxWindowMs": 9000}, "passed"),
+        ({**SPEED, "matcher": {"pathContains": "/in"}, "maxTotalMs": 500}, "unverifiable"),
+    ],
+)
+async def test_whole_seconds_decide_nothing_finer(check, assertion, verdict):
+    calls = [call(0, "/early"), call(2000, "/in"), call(2000, "/in2")]
+    calls += [call(3000, "/edge"), call(5000, "/far")]
+    result = await check(assertion, calls, [tap(500, "first")], traffic="proxyman")
+    assert result["verdict"] == verdict

@@ -83,6 +83,14 @@ def listing(first, offset=0):
     return [node("ScrollView", "", (0, 0, 1000, 900), *rows, scrollable=True)]
 
 
+def button(text, **more):
+    return at(1, "Button", text, clickable=True, **more)
+
+
+def total(text):
+    return at(0, "TextView", text, id="total")
+
+
 TITLE, GO = at(0, "TextView", "Title"), at(1, "Button", "Go", clickable=True)
 MANY = [at(n % 30 + 2, "TextView", "x" * (n + 1)) for n in range(60)]
 
@@ -98,6 +106,14 @@ MANY = [at(n % 30 + 2, "TextView", "x" * (n + 1)) for n in range(60)]
         ([TITLE], MANY, None),
         ([TITLE, GO], MANY, "Go"),
         ([at(0, "TextView", "3 left")], [at(0, "TextView", "2 left")], None),
+        ([button("Like 9")], [button("Like 10")], "Like 9"),
+        ([button("Follow", id="f")], [button("Following", id="f")], "Follow"),
+        ([button("Resend in 9")], [button("Resend in 8")], None),
+        ([button("0:09")], [button("0:10")], None),
+        ([button("4 min ago")], [button("5 min ago")], None),
+        ([total("None"), button("Add")], [total("One"), button("Add", focused=True)], "Add"),
+        ([total("None"), button("Add")], [total("None"), button("Add", focused=True)], None),
+        ([total("None"), button("Add")], [total("One"), button("Add")], None),
         (listing(0), listing(3, 20), "up"),
         (listing(3), listing(1), "down"),
     ],

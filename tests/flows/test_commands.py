@@ -13,7 +13,8 @@ from tests.flows.writing import fails, passes
 
 def test_every_native_command_is_run_by_a_test():
     names = ("test_commands.py", "test_control.py", "test_device_commands.py")
-    source = "".join(Path(__file__).with_name(name).read_text("utf-8") for name in names)
+    names += ("../network/test_proxy.py",)
+    source = "".join((Path(__file__).parent / name).read_text("utf-8") for name in names)
     native = [name for name, support in COMMANDS.items() if support.model]
     assert [name for name in native if not re.search(rf"- {name}\b", source)] == []
 

@@ -5,18 +5,22 @@ import base64
 import gzip
 import json
 import ssl
+import sys
 import zlib
+from importlib import import_module
 
 import aiohttp
+import brotli
 import pytest
 
 from podium_actors.automation.network.replay import stub_server
 from podium_actors.bridges.resident import free_ports
 from podium_actors.errors import PodiumError
-from podium_actors.formats.bodies import MAX_BODY, bytes_of, json_of
+from podium_actors.formats.bodies import MAX_BODY, body_of, bytes_of, json_of
 from podium_actors.formats.exchange import Body
 from podium_actors.formats.har import to_har
 from podium_actors.formats.har_reading import read_har
+from podium_actors.formats.stubs.writing import stubs_of
 from tests import needs
 from tests.harness import eventually
 from tests.network.rig import PASSWORD, TOKEN, authority
@@ -24,6 +28,8 @@ from tests.network.wiremock import answers
 
 TEXT = '{"name": "寿司"}'
 DATA = TEXT.encode()
+PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256))
+zstd = import_module("compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd")
 
 
 def packed(data):
@@ -63,7 +69,16 @@ def read(*entries):
         pytest.param(packed(zlib.compress(DATA)), "deflate", Body(TEXT), id="still-deflate"),
         pytest.param(packed(zlib.compress(DATA, wbits=-15)), "deflate", Body(TEXT), id="raw"),
         pytest.param(packed(gzip.compress(DATA)[:15]), "gzip", None, id="broken-gzip"),
-        pytest.param(packed(b"\x8b\x08\x80\xff"), "br", None, id="still-brotli"),
+        pytest.param(packed(brotli.compress(DATA)), "br", Body(TEXT), id="still-brotli"),
+        pytest.param(packed(b"\x8b\x08\x80\xff"), "br", None, id="broken-brotli"),
+        pytest.param(packed(PNG), "br", body_of(PNG), id="brotli-unpacked-image"),
+        pytest.param(packed(zstd.compress(DATA)), "zstd", Body(TEXT), id="still-zstd"),
+        pytest.param(packed(zstd.compress(DATA) * 2), "zstd", Body(TEXT * 2), id="two-frames"),
+        pytest.param(packed(zstd.compress(DATA)[:-3]), "zstd", None, id="broken-zstd"),
+        pytest.param(packed(PNG), "zstd", body_of(PNG), id="zstd-unpacked-image"),
+        pytest.param(packed(brotli.compress(gzip.compress(DATA))), "gzip, BR", Body(TEXT), id="2"),
+        pytest.param({"size": 0, "comment": "Těla nejsou"}, None, None, id="firefox-discarded"),
+        pytest.param({"size": 0, "text": ""}, "br", None, id="firefox-cached"),
         pytest.param(packed(b"\xff\xd8"), None, Body("/9g=", base64=True), id="binary"),
         pytest.param({"text": TEXT, "encoding": "base64"}, None, Body(TEXT), id="mislabelled"),
         pytest.param(None, None, None, id="no-content"),
@@ -78,6 +93,50 @@ def test_huge_bodies_are_cut_and_marked():
     firefox = {"text": "a" * 2**20, "size": 3 * 2**20}
     bodies = [e.response_body for e in read(entry(bomb, "gzip"), entry(firefox))]
     assert [(len(b.text), b.truncated) for b in bodies] == [(MAX_BODY, True), (2**20, True)]
+
+
+@pytest.mark.parametrize(("coding", "pack"), [("br", brotli.compress), ("zstd", zstd.compress)])
+def test_a_bomb_is_cut_in_any_coding(coding, pack):
+    body = read(entry(packed(pack(bytes(3 * MAX_BODY))), coding))[0].response_body
+    assert (len(body.text), body.truncated) == (MAX_BODY, True)
+
+
+def test_firefox_cuts_by_bytes_and_may_know_no_timings():
+    [cut] = read(entry({"text": "寿" * (2**20 // 3), "size": 2**21}, time=0, timings={}))
+    assert (cut.response_body.truncated, cut.duration_ms) == (True, None)
+
+
+def test_charles_keeps_the_status_of_an_answer_that_broke_off():
+    def answer(state):
+        return entry(response={"status": 200, "_charlesStatus": state, "content": {"text": "[1"}})
+
+    found = read(answer("COMPLETE"), answer("EXCEPTION"))
+    assert [each.response_body.truncated for each in found] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("sent", "body"),
+    [
+        ({"postData": {"params": [{"name": '{"a":"b c"}', "value": ""}]}}, Body('{"a":"b c"}')),
+        (
+            {"postData": {"mimeType": "multipart/form-data", "params": [{"name": "file"}]}},
+            Body("file=", truncated=True),
+        ),
+        ({"bodySize": 12}, Body("", truncated=True)),
+        ({"bodySize": -1}, None),
+    ],
+)
+def test_a_request_whose_text_was_left_out(sent, body):
+    request = {"method": "DELETE", "url": "https://a.test/", **sent}
+    assert read(entry(request=request))[0].request_body == body
+
+
+def test_a_browsers_not_modified_replays_with_the_cached_body():
+    stubs = stubs_of(read(entry(response={"status": 304, "content": {"text": TEXT}})))
+    assert (stubs.routes[0]["statusCode"], stubs.files["__files/get_x_response.json"]) == (
+        200,
+        DATA,
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -101,6 +101,45 @@ async def test_each_kind_of_mock_reaches_the_app_and_cleanup_clears_them(proxied
     assert "proxies" not in await proxied.ok("server_status")
 
 
+MOCKING_FLOW = f"""appId: {SHOP}
+---
+- mock:
+    id: plums
+    matcher: {{urlPathEquals: /api/items}}
+    staticResponse:
+      status: 200
+      jsonBody: {{items: [{{name: "${{FRUIT}}"}}], css: [1, "2", true, null, 0.5]}}
+{{login}}- assertVisible: Plums
+- clearMocks: plums
+- tapOn: {{id: refresh}}
+- assertVisible: Apples
+- mock: {{matcher: {{}}, failure: reset}}
+""".replace("{login}", FLOW.format(app="").partition("---\n")[2].partition("- assertV")[0])
+
+
+async def test_a_yaml_flow_mocks_until_it_ends(proxied):
+    session = await proxied.ok("capture_session", action="start", bundleId=SHOP)
+    await proxied.ok("run_flow", yaml=MOCKING_FLOW, env={"FRUIT": "Plums"})
+    assert (await proxied.ok("network_mock", action="list"))["total"] == 0
+    read = await proxied.server.ok(
+        "capture_session", action="requests", sessionId=session["sessionId"]
+    )
+    assert read["events"][1]["responseBody"]["css"] == [1, "2", True, None, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("commands", "complaint"),
+    [
+        ("- mock: {matcher: {}}", "needs one of"),
+        ("- mock: {matcher: {}, delayMs: 1, zebra: 1}", "mock.zebra is not an option"),
+        ("- clearMocks\n- assertWithAI: fine", "Maestro has no clearMocks"),
+    ],
+)
+async def test_a_bad_mock_in_yaml_is_refused_with_its_line(android, commands, complaint):
+    message = (await android.error("run_flow", yaml=f"appId: a\n---\n{commands}"))["message"]
+    assert ("yaml:3" in message, complaint in message) == (True, True)
+
+
 async def test_a_mock_step_ends_with_its_batch_even_a_failed_one(proxied):
     steps = [{"action": "mock", "mock": PLUMS}, *sign_in(SHOP), shows("Plums")]
     steps += [{"action": "clearMocks"}, REFRESH, shows("Apples"), {"action": "mock", "mock": PLUMS}]
@@ -241,6 +280,7 @@ async def test_a_missing_mitmdump_gets_its_command_and_the_phone_is_untouched(an
     ("mock", "complaint"),
     [
         ({"matcher": {}}, "needs one of"),
+        ({**PLUMS, "matcher": {"urlPathEquals": "/api/items?page=1"}}, "no query"),
         ({**PLUMS, "failure": "reset"}, "needs one of"),
         ({"matcher": {}, "staticResponse": {"headers": {"a": "b\r\nc: d"}}}, "does not allow"),
         (

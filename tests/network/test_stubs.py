@@ -241,6 +241,11 @@ async def test_run_flow_serves_an_app_that_is_sent_to_the_stubs(android, backend
     flow += f"- assertTrue: ${{STUB_SERVER_PORT == {port}}}\n"
     run = await android.ok("run_flow", yaml=flow, stubsDir=stubs, stubServerPort=port)
     assert run["replay"] == {"stubServerPort": port, "stubs": 2, "served": 2, "unmatchedCount": 0}
-    assert f"tcp:{port}" in android.device.device.reverses
+    reverses = android.device.device.reverses
+    assert not reverses
+    reverses[f"tcp:{port}"] = "tcp:3000"  # the user's own
+    failing = flow + "- assertTrue: ${false}\n"
+    await android.error("run_flow", yaml=failing, stubsDir=stubs, stubServerPort=port)
+    assert reverses == {f"tcp:{port}": "tcp:3000"}
     error = await android.error("run_flow", yaml=flow, stubsDir=str(tmp_path / "none"))
     assert "mappings/" in error["message"]

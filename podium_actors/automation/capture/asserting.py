@@ -7,13 +7,14 @@ from functools import partial
 from typing import Any
 
 from podium_actors.automation.capture.checks import Check
-from podium_actors.automation.capture.evidence import Finding, Scene, window_of
+from podium_actors.automation.capture.evidence import TOO_COARSE, Finding, Scene, window_of
 from podium_actors.automation.capture.scribe import wall_ms
 from podium_actors.automation.capture.session import Session
 from podium_actors.automation.capture.verdicts import verdict_on
 from podium_actors.formats.abridge import abridged
 from podium_actors.formats.capture.journey import is_among, journey_of
 from podium_actors.formats.capture.records import Recording
+from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.stubs.scrubbing import Scrubber
 from podium_actors.formats.variables import map_texts
 from podium_actors.runtime.deadline import Deadline
@@ -35,17 +36,24 @@ class Judged:
 def judge(
     checks: Sequence[Check], recording: Recording, scrubber: Scrubber, heard_until: float
 ) -> Judged:
-    journey = journey_of(recording)
+    journey, grain = journey_of(recording), recording.grain_ms
     results, open_until = [], 0.0
     for check in checks:
         window = window_of(check, journey)
         start, end = window or (recording.opening.at, heard_until)
-        requests = [r for r in journey.requests if not window or start <= r.started_ms <= end]
-        scene = Scene(requests, scrubber.url, recording.redacted, list(recording.gaps))
+        surely, perhaps = _within(window, journey.requests, grain)
+        scene = Scene(surely, scrubber.url, recording.redacted, list(recording.gaps), grain)
         if start < recording.opening.at - 1 or end > heard_until:
             scene.doubts.append("Part of its window is outside the time that was recorded.")
+        elif (recording.exported_at or end) < end if window else recording.exported_early:
+            scene.doubts.append("The HAR was exported before its window closed: export it again.")
         scene.doubts += _outside(check, recording.opening.domains)
-        finding = _weighed(verdict_on(check, scene), scene, recording)
+        finding = verdict_on(check, scene)
+        if len(perhaps) > len(surely):
+            other = verdict_on(check, replace(scene, requests=perhaps))
+            if other.verdict != finding.verdict:
+                finding = replace(other, verdict="unverifiable", message=TOO_COARSE, final=False)
+        finding = _weighed(finding, scene, recording)
         open_until = open_until if finding.final else max(open_until, end)
         evidence = dict(finding.evidence)
         if "actual" in evidence:
@@ -61,6 +69,17 @@ def judge(
             }
         )
     return Judged(results, open_until)
+
+
+def _within(
+    window: tuple[float, float] | None, requests: list[Exchange], grain_ms: int
+) -> tuple[list[Exchange], list[Exchange]]:
+    """Those that began in the window for sure, and with them those that may have."""
+    if window is None:
+        return requests, requests
+    start, end = window
+    perhaps = [r for r in requests if start - grain_ms <= r.started_ms <= end]
+    return [r for r in perhaps if start <= r.started_ms <= end - grain_ms], perhaps
 
 
 def _fitted(evidence: dict[str, Any], room: int) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from podium_actors.ui.select.patterns import any_match
 from podium_actors.ui.text import quoted
 
 Verdict = Literal["passed", "failed", "unverifiable"]
+TOO_COARSE = "The archive has whole seconds only, which are too coarse to tell."
 _BODILESS = ("GET", "HEAD", "OPTIONS", "DELETE")
 
 
@@ -37,6 +38,7 @@ class Scene:
     url_shown: Callable[[str], str]
     redacted: bool = False
     doubts: list[str] = field(default_factory=list)  # why one may be missing or misjudged
+    grain_ms: int = 0  # by how much a start may be out
 
     def row(self, request: Exchange) -> dict[str, Any]:
         keys = request_keys(request)

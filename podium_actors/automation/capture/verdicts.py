@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from podium_actors.automation.capture import checks
-from podium_actors.automation.capture.evidence import Finding, Scene
+from podium_actors.automation.capture.evidence import TOO_COARSE, Finding, Scene
 from podium_actors.errors import excerpt
 from podium_actors.formats.bodies import json_of
 from podium_actors.formats.capture.payloads import (
@@ -38,6 +38,8 @@ def _parallelism(check: checks.Parallelism, scene: Scene) -> Finding:
         "events": scene.rows(hits),
     }
     told = f"{len(hits)} requests began within {span:.0f} ms"
+    if len(hits) > 1 and abs(span - check.max_window_ms) < scene.grain_ms:
+        return Finding("unverifiable", TOO_COARSE, evidence)
     if span > check.max_window_ms:
         return Finding("failed", f"{told}, which is over maxWindowMs.", evidence, final=True)
     if len(hits) < check.min_expected_count:
@@ -130,7 +132,10 @@ def _performance(check: checks.Performance, scene: Scene) -> Finding:
         return Finding(
             "failed", f"{len(slow)} requests took over maxIndividualMs.", evidence, final=True
         )
-    if check.max_total_ms is not None and total > check.max_total_ms:
+    most = check.max_total_ms
+    if most is not None and len(hits) > 1 and abs(total - most) < scene.grain_ms:
+        return Finding("unverifiable", TOO_COARSE, evidence)
+    if most is not None and total > most:
         return Finding(
             "failed", f"They took {total:.0f} ms, which is over maxTotalMs.", evidence, final=True
         )

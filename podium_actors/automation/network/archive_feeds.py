@@ -1,6 +1,7 @@
 """Traffic that another program recorded, and hands over as HAR."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import Hashable
 from pathlib import Path
@@ -59,7 +60,7 @@ class _ArchiveFeed(Feed):
 
 class HarFeed(_ArchiveFeed):
     _path: Path
-    _stamp: Hashable = None
+    _stamp: tuple[int, int] | None = None
     _stale: str | None = None
 
     async def start(self, operator: Operator) -> None:
@@ -67,6 +68,8 @@ class HarFeed(_ArchiveFeed):
             raise invalid("Traffic har needs a file.", "Give the path that you will export it to.")
         self._path = user_path(str(self._wish.har_path))
         await confine_path(self._path, self._server.host.settings)
+        if await offload(self._path.is_dir):
+            raise invalid(f"{self._path} is a folder.", "Give harPath the path of a .har file.")
         self.notes.append(
             f"Export the HAR to {self._path} before you stop. It does not tell the traffic of "
             f"{operator.device.id} apart from that of other devices."
@@ -78,15 +81,16 @@ class HarFeed(_ArchiveFeed):
         return [*super().gaps, *filter(None, [self._stale])]
 
     async def flush(self, deadline: Deadline) -> None:  # noqa: ARG002 - a file does not hang
-        def read() -> tuple[Hashable, list[Exchange] | None]:
+        def read() -> tuple[tuple[int, int] | None, list[Exchange] | None]:
             with explained("read", self._path):
                 found = self._path.stat() if self._path.exists() else None
-            stamp = found and (found.st_mtime_ns, found.st_size)
+            stamp = (found.st_mtime_ns, found.st_size) if found else None
             return stamp, load_har(self._path) if stamp and stamp != self._stamp else None
 
         async with self._reading:
             self._stamp, archive = await offload(read, owner="traffic")
-            if archive is not None:
+            if self._stamp and archive is not None:
+                self.exported_at = min(self._stamp[0] / 1e6, time.time() * 1000)
                 self._take(archive)
                 fresh = self._told or self._unanswered
                 self._stale = None if fresh else f"{self._path} has nothing since the start."

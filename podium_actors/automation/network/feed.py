@@ -46,6 +46,7 @@ class Feed:
         self.kind = wish.kind
         self.captures = wish.kind != "none"
         self.notes: list[str] = []
+        self.exported_at: float | None = None  # of a file, which holds nothing later
         self._server = server
         self._wish = wish
         self._heard = heard

@@ -20,6 +20,14 @@ class Matcher(Input):
     request_body_contains: str | None = None
     graphql_query_name: str | None = None
 
+    @model_validator(mode="after")
+    def _can_match(self) -> Self:
+        if self.url_path_equals is not None and not re.fullmatch("/[^?]*", self.url_path_equals):
+            raise ValueError(
+                "urlPathEquals must start with / and have no query; pathContains sees the whole URL"
+            )
+        return self
+
 
 def _sendable(headers: dict[str, str]) -> dict[str, str]:
     from podium_actors.formats.stubs.book import check_header  # noqa: PLC0415 - not at start-up

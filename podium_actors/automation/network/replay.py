@@ -5,9 +5,10 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -15,6 +16,7 @@ from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.network.interception import verdict_of
 from podium_actors.automation.network.stub_folder import Shelf, load_stubs
+from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.bridges.mitm import Verdict
 from podium_actors.bridges.stub_server import forward, serving
 from podium_actors.devices.device import Operator
@@ -24,8 +26,13 @@ from podium_actors.formats.graphql import operation_name
 from podium_actors.formats.redaction import redact_url
 from podium_actors.formats.stubs.book import Answer, Stub
 from podium_actors.formats.stubs.patterns import Request
+from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.threads import offload
 
+if TYPE_CHECKING:
+    from podium_actors.automation.saved.compiler import Program
+
+_PUT_BACK_S = 10.0
 _SHOWN = 10
 _REMEMBERED = 1000
 
@@ -38,6 +45,11 @@ class Replay:
         self._shelf = shelf
         self._counts = Counter[str]()
         self._unmatched = Counter[tuple[str, str | None]]()
+
+    def told(self, program: "Program") -> "Program":
+        """A flow can read the stub server's port."""
+        port = {"STUB_SERVER_PORT": str(self.port)} if self.port else {}
+        return replace(program, env={**port, **program.env})
 
     async def answer(self, exchange: Exchange) -> Answer | None:
         """For a request to the stub server."""
@@ -124,9 +136,8 @@ async def replaying(
     """With a port (0 for any), from the stub server. Without, through the device's proxy."""
     await confine_path(stubs, around.host.settings)
     if port is not None:
-        async with stub_server(stubs, port) as replay:
+        async with stub_server(stubs, port) as replay, _within_reach(operator, replay):
             replay.announce = partial(around.network.announce, operator.device.id)
-            await _let_reach(operator, replay)
             yield replay
         return
     replay = Replay(await offload(lambda: load_stubs(stubs), owner="stubs"))
@@ -141,11 +152,25 @@ async def replaying(
         replay.warnings += await around.network.release(proxy, replay, operator)
 
 
-async def _let_reach(operator: Operator, replay: Replay) -> None:
+@asynccontextmanager
+async def _within_reach(operator: Operator, replay: Replay) -> AsyncIterator[None]:
     """So that `localhost` on the device is this machine, where it is not already."""
     backends, port = operator.driver.host_ports, replay.port or 0
-    if backends.in_order:
+    if not backends.in_order:
+        yield
+        return
+    before = (await operator.read(backends, lambda b: b.host_route(port))).value
+    try:
         await operator.write(backends, lambda b: b.reach_host(port))
+        yield
+    finally:
+        tidier = operator.until(Deadline.after(_PUT_BACK_S))
+        try:
+            await uninterrupted(tidier.write(backends, lambda b: b.put_back_route(port, before)))
+        except PodiumError as error:
+            replay.warnings.append(
+                f"Port {port} of the device may still lead here: {error.message}"
+            )
 
 
 def _described(exchange: Exchange) -> str:

@@ -20,7 +20,23 @@ class Development:
         return f"{model} - {release} - API {api}"
 
     async def reach_host(self, port: int) -> None:
-        async with self._adb.pipe(f"reverse:forward:tcp:{port};tcp:{port}") as (reader, _):
+        await self._reverse(port, f"tcp:{port}")
+
+    async def host_route(self, port: int) -> str | None:
+        async with self._adb.pipe("reverse:list-forward") as (reader, _):
+            listed = (await reader.read())[4:].decode(errors="replace")
+        rows = (line.split()[-2:] for line in listed.splitlines())
+        return next((row[-1] for row in rows if row[:1] == [f"tcp:{port}"]), None)
+
+    async def put_back_route(self, port: int, route: str | None) -> None:
+        if route:
+            await self._reverse(port, route)
+            return
+        async with self._adb.pipe(f"reverse:killforward:tcp:{port}") as (reader, _):
+            await reader.read(1024)  # it fails only if it is gone already
+
+    async def _reverse(self, port: int, route: str) -> None:
+        async with self._adb.pipe(f"reverse:forward:tcp:{port};{route}") as (reader, _):
             if await reader.readexactly(4) != b"OKAY":
                 reason = (await reader.read(1024))[4:].decode(errors="replace")
                 raise PodiumError(

@@ -163,8 +163,7 @@ class PhoneProxy(Setting):
         await self.store({"http_proxy": self._OFF if value == "none" else value})
         if old and old != new:
             with suppress(PodiumError):  # it went with the cable
-                async with self._adb.pipe(f"reverse:killforward:tcp:{old}") as (reader, _end):
-                    await reader.read(1024)
+                await Development(self._adb).put_back_route(int(old), None)
 
     async def put_back(self, before: Reading, about: About) -> None:
         await self.set(before.value, about)

@@ -98,6 +98,7 @@ class Lifecycle(Record, frozen=True, kw_only=True, tag="lifecycle"):
     yaml_path: str = ""
     stubs_dir: str = ""
     fingerprint: str = ""
+    exported_at: float | None = None
 
 
 Entry = Opening | Interaction | Request | Poll | Gap | Lifecycle
@@ -116,6 +117,7 @@ class Recording:
     gaps: list[str] = field(default_factory=list)
     lifecycle: list[Lifecycle] = field(default_factory=list)
     redacted: bool = False  # it was read from the journal
+    exported_at: float | None = None  # where the traffic is a file's: nothing later is in it
 
     def add(self, entry: Entry) -> None:
         match entry:
@@ -129,10 +131,23 @@ class Recording:
                 self.gaps.append(entry.why)
             case Lifecycle():
                 self.lifecycle.append(entry)
+                self.exported_at = entry.exported_at or self.exported_at
 
     def copy(self) -> "Recording":
         """For a thread to read while the session goes on."""
         return Recording(**{name: copy(value) for name, value in vars(self).items()})
+
+    @property
+    def grain_ms(self) -> int:
+        """How much later than its time a request may have begun. Some exporters give seconds."""
+        archived = self.opening.traffic in ("har", "proxyman")
+        return 1000 * (archived and not any(e.started_ms % 1000 for e in self.exchanges))
+
+    @property
+    def exported_early(self) -> bool:
+        acts = (did for did in self.interactions if not did.action.startswith("assert"))
+        last = max((did.at for did in acts), default=0)
+        return self.exported_at is not None and self.exported_at < last
 
     @property
     def ended_at(self) -> float:

@@ -86,7 +86,7 @@ def stubs_of(
     names = _Names()
     for route, request in request_patterns(list(calls)).items():
         # "Not modified" means nothing to a client that has not cached it.
-        whole = [each for each in calls[route] if each.status != 304] or calls[route]
+        whole = [each for each in calls[route] if _status(each) != 304] or calls[route]
         replies = [_reply(each, scrubber) for each in whole]
         while len(replies) > 1 and replies[-1] == replies[-2]:
             replies.pop()  # the last answer stands for all later calls
@@ -150,6 +150,12 @@ def _unusable(exchange: Exchange) -> str | None:
     return "its body was cut short" if body.truncated else None
 
 
+def _status(exchange: Exchange) -> int:
+    """A browser's archive gives "not modified" with the body that it had cached."""
+    cached = exchange.status == 304 and exchange.response_body and exchange.response_body.text
+    return 200 if cached else exchange.status or 0
+
+
 def _reply(exchange: Exchange, scrubber: Scrubber | None) -> _Reply:
     body = exchange.response_body or Body("")
     kind = header(exchange.response_headers, "content-type") or exchange.mime_type
@@ -163,7 +169,7 @@ def _reply(exchange: Exchange, scrubber: Scrubber | None) -> _Reply:
             values[name.title()].append(scrubber.header(name, value) if scrubber else value)
     headers = {name: each if len(each) > 1 else each[0] for name, each in values.items()}
     data = scrubber.body(body, kind) if scrubber else bytes_of(body)
-    return _Reply(exchange.status or 0, {"Content-Type": kind, **headers}, data or b"{}")
+    return _Reply(_status(exchange), {"Content-Type": kind, **headers}, data or b"{}")
 
 
 def _pretty(value: object) -> bytes:

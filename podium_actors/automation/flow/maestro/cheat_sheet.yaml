@@ -73,5 +73,9 @@ onFlowComplete:  # also after a failure
 - clearState
 - clearKeychain
 
+# Ours alone, through the proxy. The keys are those of network_mock's mock.
+- mock: {matcher: {pathContains: /api/cart}, staticResponse: {status: 503}}
+- clearMocks
+
 # These send the whole flow to the Maestro program: assertScreenshot, assertWithAI,
 # assertNoDefectsWithAI, extractTextWithAI, openBrowser, css selectors, http and faker in scripts.

@@ -40,6 +40,7 @@ class Command(Written, OwnStep):
     model_config = Written.model_config
     acts: ClassVar[bool] = True  # whether waits count afresh after it
     on_app: ClassVar[bool] = False  # whether it takes the header's appId
+    ours: ClassVar[bool] = False  # Maestro lacks it, and its numbers and booleans are typed
 
     action: str = "maestro"
 

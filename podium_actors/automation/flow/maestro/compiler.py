@@ -62,11 +62,17 @@ class _Compiler:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._needs: dict[str, None] = {}
+        self._ours: tuple[str, Place] | None = None  # a command that Maestro lacks
         self._placeholders: set[str] = set()
         self._commands = self._characters = 0
 
     def flow(self, text: str, place: Place, name: str) -> Flow:
         header, root = self._file(text, place)
+        if self._ours and self._needs:
+            raise self._ours[1].mistake(
+                f"Maestro has no {self._ours[0]}, but is needed for {next(iter(self._needs))}.",
+                "Take one of them out. network_mock can set a mock before the flow.",
+            )
         return Flow(
             name=header.name or name,
             root=root,
@@ -120,7 +126,11 @@ class _Compiler:
         self._scan(own, place)
         lacking = list(model.lacks(given)) if issubclass(model, Command) else []
         lacking = lacking or check(model, given, name, place.file, place.line)
-        for option in [*lacking, *css_in(own)]:
+        ours = issubclass(model, Command) and model.ours
+        if ours and lacking:
+            raise place.mistake(f"{lacking[0]} is not an option.")
+        self._ours = (name, place) if ours else self._ours
+        for option in [] if ours else [*lacking, *css_in(own)]:
             self._need(option if name in option else f"{option} in {name}", place)
         head: dict[str, Any] = {
             "action": name,

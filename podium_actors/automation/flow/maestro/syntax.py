@@ -12,7 +12,7 @@ from podium_actors.automation.flow.maestro.table import COMMANDS
 from podium_actors.automation.flow.stage import strings_in
 from podium_actors.errors import excerpt
 from podium_actors.formats.user_text import MistakeError, closest
-from podium_actors.formats.user_yaml import Document, Items, Map, typed_scalar
+from podium_actors.formats.user_yaml import Document, Items, Map, retyped
 from podium_actors.ui.select.maestro import Written
 from podium_actors.ui.text import one_line, quoted
 
@@ -83,7 +83,7 @@ def named(item: object, place: Place) -> tuple[str, object]:
 def in_full(model: type[Written], name: str, given: object, place: Place) -> Map:
     full = Map()
     if isinstance(given, Map):
-        full.update(given)
+        full.update(retyped(given) if issubclass(model, Command) and model.ours else given)
         full.lines.update(given.lines)
     elif given is not None and model.short:
         full[model.short] = given
@@ -94,8 +94,7 @@ def in_full(model: type[Written], name: str, given: object, place: Place) -> Map
         if not full["appId"]:
             raise place.mistake(f"{name} does not know the app.", "Put appId: <id> in the header.")
     if isinstance(arguments := full.get("arguments"), Map):  # the app tells 1 from "1"
-        typed = (key for key in arguments.unquoted if arguments[key] is not None)
-        full["arguments"] = arguments | {key: typed_scalar(arguments[key]) for key in typed}
+        full["arguments"] = retyped(arguments)
     return full
 
 

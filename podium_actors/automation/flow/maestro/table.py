@@ -1,4 +1,4 @@
-"""Every command of Maestro's, and what runs it. The table in docs/flows.md is made from this."""
+"""Every command of a flow, and what runs it. The table in docs/flows.md is made from this."""
 
 import sys
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from podium_actors.automation.flow.maestro import (
     control,
     entry,
     keys,
+    mocking,
     touches,
 )
 from podium_actors.ui.select.maestro import Written
@@ -80,6 +81,8 @@ COMMANDS = {
     "retry": Support(control.Retry, "At most 3 retries, as in Maestro"),
     "runScript": Support(control.RunScript, "`http` and `faker` need Maestro"),
     "evalScript": Support(checks.EvalScript, "As `runScript`"),
+    "mock": Support(mocking.SetMock, "Ours alone: see [mocks](network.md#mocks)"),
+    "clearMocks": Support(mocking.ClearMocks, "Ours alone"),
 }
 
 
