@@ -145,6 +145,11 @@ class HostReaching(Backend, Protocol):
     async def reach_host(self, port: int) -> None:
         """Makes that port of the device's loopback lead to the same one of this machine's."""
 
+    async def host_route(self, port: int) -> str | None:
+        """Where that port leads now, for `put_back_route`."""
+
+    async def put_back_route(self, port: int, route: str | None) -> None: ...
+
 
 class Take(Protocol):
     """One recording under way."""
