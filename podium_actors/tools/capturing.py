@@ -125,6 +125,8 @@ def compiled_result(
     warnings = [
         *problems,
         *recording.gaps,
+        *["The HAR was exported before the last action, whose requests have no stubs."]
+        * recording.exported_early,
         *["No request was captured, so there are no stubs."] * silent,
         *(f"No stub for {skipped}." for skipped in done.stubs.skipped[:3]),
         *[f"{len(done.stubs.skipped)} requests in all have no stub."]

@@ -81,6 +81,7 @@ async def _run(
                     operator, ctx.services, user_path(args.stubs_dir), args.stub_server_port
                 )
                 replay = await stack.enter_async_context(stubs)
+                run.programs = {name: replay.told(each) for name, each in programs.items()}
             await run.all_phases()
         run.phases |= {"replay": replay.report()} if args.stubs_dir else {}
     result = FeatureRun(

@@ -67,8 +67,8 @@ class Session:
 
     def heard(self, exchange: Exchange) -> None:
         key = exchange.url, exchange.started_ms, exchange.id
-        # Some sources count in whole milliseconds.
-        if exchange.started_ms < self.opening.at - 1 or key in self._heard:
+        grain = 1 if exchange.started_ms % 1000 else 1000  # sources count in one or the other
+        if exchange.started_ms < self.opening.at - grain or key in self._heard:
             return
         if len(self._heard) >= MAX_REQUESTS:
             self._missed(f"Only the first {MAX_REQUESTS:,} requests were kept.")
@@ -109,6 +109,7 @@ class Session:
         recording = self.recording.copy()
         recording.exchanges += self.feed.pending
         recording.gaps += self.feed.gaps
+        recording.exported_at = self.feed.exported_at
         return recording
 
     async def end(self, operator: Operator | None = None, *, aborted: str = "") -> list[str]:
@@ -130,7 +131,14 @@ class Session:
             problems += self.feed.notes[self._notes_told :] if self.feed else []
             for why in self.feed.gaps if self.feed else ():
                 self._missed(why)
-            self.keep(Lifecycle(at=at, status="aborted" if aborted else "compiling", why=aborted))
+            self.keep(
+                Lifecycle(
+                    at=at,
+                    status="aborted" if aborted else "compiling",
+                    why=aborted,
+                    exported_at=self.feed.exported_at if self.feed else None,
+                )
+            )
             await self.journal.close()
         return problems + ([self.journal.failure.message] if self.journal.failure else [])
 
