@@ -2,6 +2,7 @@
 
 import base64
 
+from podium_actors.devices.capabilities import Metrics
 from podium_actors.formats.images import PNG_SIGNATURE, Picture, decode, encode, png_within
 
 
@@ -17,3 +18,10 @@ def from_base64(text: object) -> Picture:
 def likely_scale(picture: Picture) -> int:
     """For where nothing tells. Only iPhones draw three pixels a point, and in these widths."""
     return 3 if 1000 < min(picture.width, picture.height) < 1400 else 2
+
+
+def likely_metrics(picture: Picture) -> Metrics:
+    scale = likely_scale(picture)
+    return Metrics(
+        width=picture.width // scale, height=picture.height // scale, pixels_per_unit=scale
+    )

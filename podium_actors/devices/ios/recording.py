@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Self
 
 from podium_actors.bridges.idb import Idb, IdbLink, Use
 from podium_actors.bridges.xcode import RefusedError
-from podium_actors.devices.capabilities import Take
-from podium_actors.devices.ios.linked import LinkedBackend, Presence
+from podium_actors.devices.capabilities import Metrics, Take
+from podium_actors.devices.ios.linked import Facet, LinkedBackend, Presence
+from podium_actors.devices.ios.pictures import likely_metrics
 from podium_actors.errors import Code, PodiumError, UndeliveredError
+from podium_actors.formats.images import Picture, png_within
 from podium_actors.formats.simctl import error_text
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.processes import Child
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 _FINISH_LIMIT_S = 30.0
 _FIRST_FRAMES_S = 1.0
+_PICTURE_LIMIT_S = 20.0
 
 
 def _unfinished(recorder: str) -> PodiumError:
@@ -137,3 +140,24 @@ class PhoneRecorder(LinkedBackend):
             raise UndeliveredError(
                 Code.UNSUPPORTED, f"Only idb records an iPhone. {error.message}", error.remediation
             ) from None
+
+    async def screenshot(self) -> Picture:
+        return png_within(await self._ask(Use(lambda idb: idb.screenshot(), _PICTURE_LIMIT_S)))
+
+
+class PhoneCamera(Facet):
+    """The same companion's stills, for a phone that has no driver for its screen."""
+
+    def __init__(self, recorder: PhoneRecorder, idb: Idb) -> None:
+        super().__init__(recorder)
+        self._recorder, self._idb = recorder, idb
+
+    async def ready(self) -> None:
+        await self._idb.require()  # whose absence is told here without a word of recording
+        await self._recorder.ready()
+
+    async def screenshot(self) -> Picture:
+        return await self._recorder.screenshot()
+
+    async def metrics(self) -> Metrics:
+        return likely_metrics(await self.screenshot())

@@ -8,7 +8,7 @@ from podium_actors.bridges.scratch import scratch_folder
 from podium_actors.bridges.xcode import SLOW_LIMIT_S, RefusedError, Xcode
 from podium_actors.devices.capabilities import App, AppState, Metrics, Take
 from podium_actors.devices.ios.linked import Presence
-from podium_actors.devices.ios.pictures import likely_scale
+from podium_actors.devices.ios.pictures import likely_metrics
 from podium_actors.devices.ios.recording import SimctlTake
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
 from podium_actors.formats import simctl
@@ -124,11 +124,7 @@ class Simctl:
                 return png_within(await offload(path.read_bytes, owner=self.udid))
 
     async def metrics(self) -> Metrics:
-        picture = await self.screenshot()
-        scale = likely_scale(picture)
-        return Metrics(
-            width=picture.width // scale, height=picture.height // scale, pixels_per_unit=scale
-        )
+        return likely_metrics(await self.screenshot())
 
     async def start_recording(self, path: Path) -> Take:
         command = ("io", self.udid, "recordVideo", "--force", "--codec", "h264", path)

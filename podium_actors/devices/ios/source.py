@@ -26,7 +26,7 @@ from podium_actors.devices.ios.inventory import (
 from podium_actors.devices.ios.logs import PhoneLog, SimulatorLog, syslog_program
 from podium_actors.devices.ios.mobilecli_ui import MobilecliUi
 from podium_actors.devices.ios.phone import Devicectl, WdaApps
-from podium_actors.devices.ios.recording import PhoneRecorder
+from podium_actors.devices.ios.recording import PhoneCamera, PhoneRecorder
 from podium_actors.devices.ios.simulator import Simctl
 from podium_actors.devices.ios.usage import HostProcesses
 from podium_actors.devices.ios.wda_ui import WdaSight, WdaUi
@@ -158,11 +158,12 @@ class IosSource:
             forget = self._inventory.simulators.forget
             controls = of_simulator(controls, self._xcode, simctl[0], idb, forget)
         recorder = [PhoneRecorder(host, self._idb, udid, parent, presence)] if phone else []
+        stills = [PhoneCamera(each, self._idb) for each in recorder]
         sight = [WdaSight(b) if isinstance(b, WdaUi) else b for b in ui]
         return Driver(
             screen=Backends(*ui),
-            display=Backends(*sight, *simctl),
-            camera=Backends(*sight, *simctl),
+            display=Backends(*sight, *simctl, *stills),
+            camera=Backends(*sight, *simctl, *stills),
             touch=Backends(*(IdbTouch(b) if isinstance(b, IdbUi) else b for b in ui)),
             keys=Backends(*ui),
             keyboard=Backends(*ui),
