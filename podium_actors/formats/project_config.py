@@ -83,6 +83,12 @@ class Config(_Section):
     def app_id(self) -> str | None:
         return self._for_the_platform(self.app.bundle_id, self.app.package)
 
+    def admits(self, platform: str, udid: str) -> bool:
+        """Whether a device of `device_list` is of the project's platform and kind."""
+        virtual = {"simulator": platform == "ios-sim", "emulator": udid.startswith("emulator-")}
+        kinds = {"auto": True, "device": platform != "browser" and not any(virtual.values())}
+        return platform.startswith(self.platform) and (kinds | virtual)[self.device.kind]
+
     def _for_the_platform(self, ios: str, android: str) -> str | None:
         return {"ios": ios, "android": android}.get(self.platform, ios or android) or None
 

@@ -11,7 +11,8 @@ import msgspec
 from podium_actors.app import running
 from podium_actors.automation.saved.project import load_project
 from podium_actors.devices.sources import Progress
-from podium_actors.errors import PodiumError, invalid
+from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.formats.project_config import Config
 from podium_actors.frontends import views
 from podium_actors.frontends.outcomes import Payload
 from podium_actors.runtime.deadline import Deadline
@@ -82,8 +83,11 @@ class Desk:
         named = project if isinstance(project, str) else None
         if settings.default_udid and not named:
             return settings.default_udid
-        if udid := (await load_project(settings, named)).config.udid or settings.default_udid:
+        config = (await load_project(settings, named)).config
+        if udid := config.udid or settings.default_udid:
             return udid
+        if config.platform or config.device.kind != "auto":
+            return _only(_admitted(await views.devices(services), config))
         if self._sole is None or self._sole[1].passed:
             sole = _only(await views.devices(services))
             self._sole = sole, Deadline.after(_SOLE_DEVICE_LASTS_S)
@@ -95,6 +99,18 @@ def _plays(tool: str, given: Payload) -> bool:
     if tool == "run_flow":
         return not (given.get("dryRun") or given.get("cursor"))
     return tool == "flow_store" and given.get("action") in ("mark", "goto")
+
+
+def _admitted(listing: Payload, config: Config) -> Payload:
+    fitting = [one for one in listing["devices"] if config.admits(one["platform"], one["udid"])]
+    if not fitting and any(one["ready"] for one in listing["devices"]):
+        raise PodiumError(
+            Code.DEVICE_NOT_FOUND,
+            f"No device fits the project's platform ({config.platform or 'any'}) and "
+            f"device.kind ({config.device.kind}).",
+            "Attach or boot one, name another (--device), or change those keys.",
+        )
+    return {**listing, "devices": fitting}
 
 
 def _only(listing: Payload) -> str:

@@ -54,8 +54,9 @@ async def podium_health(_: Arguments, ctx: Context) -> Health:
     )
 
 
-class Paged(Arguments):
+class DeviceQuery(Arguments):
     cursor: str | None = None
+    filter: str = Field("", max_length=200, description='All its words, as "ios booted"')
 
 
 class AndroidDevices(Output):
@@ -75,7 +76,7 @@ class DeviceList(Result):
 
 
 @tools.tool(Effect.READS)
-async def device_list(args: Paged, ctx: Context) -> DeviceList:
+async def device_list(args: DeviceQuery, ctx: Context) -> DeviceList:
     """Lists devices with their udid and state, and what to do about those that cannot be used."""
     pages = ctx.services.pages
     if args.cursor:
@@ -91,6 +92,7 @@ async def device_list(args: Paged, ctx: Context) -> DeviceList:
             if isinstance(e, PodiumError)
         }
         infos = [info for listed in found.values() if isinstance(listed, list) for info in listed]
+        infos = [info for info in infos if _has_words(info, args.filter)]
         infos.sort(key=lambda info: info.bootable)
         # Only what is switched off, or on another host, may fall to a later page.
         attached = sum(not (info.bootable or "host" in info.extras) for info in infos)
@@ -112,6 +114,13 @@ async def device_list(args: Paged, ctx: Context) -> DeviceList:
         next_cursor=page.next_cursor,
         next=page.hints,
     )
+
+
+def _has_words(info: DeviceInfo, words: str) -> bool:
+    """Not in the udid, whose digits would pass for a version."""
+    runtime = str(info.extras.get("runtime", "")).rpartition("SimRuntime.")[2].replace("-", ".")
+    known = f"{info.platform} {info.name} {info.state} {runtime}".casefold()
+    return all(word in known for word in words.casefold().split())
 
 
 def _entry(info: DeviceInfo) -> dict[str, object]:

@@ -1,23 +1,27 @@
 """Getting a device's driver ready ahead of the first call that needs it."""
 
 import asyncio
+import re
 
 from pydantic import Field
 
+from podium_actors.automation.saved.project import load_project
 from podium_actors.automation.steps import MAX_TIMEOUT_MS
 from podium_actors.bridges.wda_build import MANUAL_STEPS
 from podium_actors.devices.device import Device
 from podium_actors.devices.ios.wda_ui import WdaUi
-from podium_actors.errors import Code, PodiumError
+from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.settings import Settings
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Effect, OnDevice, Result, Toolset
 
 _NEWS_S = 5.0
+_TEAM = "^[A-Z0-9]{10}$"
 tools = Toolset("device")
 
 
 class Setup(OnDevice):
-    team: str | None = Field(None, pattern="^[A-Z0-9]{10}$", description="Apple team id")
+    team: str | None = Field(None, pattern=_TEAM, description="Apple team id")
     force: bool = Field(default=False, description="Build afresh")
     timeout_ms: int = Field(50_000, ge=100, le=MAX_TIMEOUT_MS)
 
@@ -40,10 +44,11 @@ async def driver_setup(args: Setup, ctx: Context) -> SetUp:
 
     If ready is false it is still building: call again.
     """
+    wanted = args.team or await _team_of_the_project(ctx.host.settings)
     async with ctx.operate(args.udid) as operator:
         wda = _agent_of(operator.device)
         build = wda.build
-        team = await _prepare(wda, args)
+        team = await _prepare(wda, wanted, force=args.force)
     ready = await _comes_up(wda, ctx)
     return SetUp(
         status="ok" if ready else "needs_retry",
@@ -57,6 +62,19 @@ async def driver_setup(args: Setup, ctx: Context) -> SetUp:
     )
 
 
+async def _team_of_the_project(settings: Settings) -> str | None:
+    """PODIUM_WDA_TEAM is about this machine, so it wins over a file that a team shares."""
+    if settings.wda_team:
+        return None
+    project = await load_project(settings)
+    if (team := project.config.wda.team_id) and not re.fullmatch(_TEAM, team):
+        raise invalid(
+            f"wda.team_id in {project.config_path} is not ten capitals and digits.",
+            "Give the OU of your development certificate, or leave it blank.",
+        )
+    return team or None
+
+
 def _agent_of(device: Device) -> WdaUi:
     for backend in device.driver.touch.in_order:
         if isinstance(backend, WdaUi):
@@ -68,7 +86,7 @@ def _agent_of(device: Device) -> WdaUi:
     )
 
 
-async def _prepare(wda: WdaUi, args: Setup) -> str | None:
+async def _prepare(wda: WdaUi, team: str | None, *, force: bool) -> str | None:
     """Forgets earlier failures, which the user may have put right. Returns the signing team."""
     wda.link.forgive()
     if (build := wda.build) is None:
@@ -76,10 +94,10 @@ async def _prepare(wda: WdaUi, args: Setup) -> str | None:
     tools_needed = (build.tools.project, build.tools.xcodebuild, build.tools.iproxy)
     await asyncio.gather(*(tool.find() for tool in tools_needed))
     await build.require()
-    changed = bool(args.team and build.phone and await build.choose_team(args.team))
-    if args.force or changed:
+    changed = bool(team and build.phone and await build.choose_team(team))
+    if force or changed:
         await wda.link.restart()
-    if args.force:
+    if force:
         await build.discard()
     return await build.team()
 
