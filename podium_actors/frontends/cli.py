@@ -25,6 +25,10 @@ class Command(Protocol):
     def run(self, args: argparse.Namespace) -> int: ...
 
 
+class _UsageError(Exception):
+    """It has been explained already."""
+
+
 class _Help(argparse.HelpFormatter):
     def __init__(self, prog: str) -> None:
         # argparse makes one for every argument, and would import shutil to find the width.
@@ -37,7 +41,7 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         warn(f"{self.format_usage()}{self.prog}: error: {message}")
-        sys.exit(EXIT_USAGE)
+        raise _UsageError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -50,11 +54,19 @@ def main(argv: Sequence[str] | None = None) -> int:
     except PodiumError as error:
         warn(f"podium-actors: {error.message} {error.remediation}")
         return EXIT_ENVIRONMENT
+    except _UsageError:
+        sys.exit(_usage_code(words))
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED
     except BrokenPipeError:  # as in `podium-actors tree | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return EXIT_BROKEN_PIPE
+
+
+def _usage_code(words: Sequence[str]) -> int:
+    """The server, `demo` and `selftest` have argparse's 2, on which scripts may rely."""
+    at = _command_at(words)
+    return EXIT_ENVIRONMENT if at is None or words[at] in ("demo", "selftest") else EXIT_USAGE
 
 
 def _parse(words: list[str]) -> argparse.Namespace:
