@@ -106,6 +106,15 @@ def test_installing_again_keeps_what_the_user_added_to_our_entry():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links and modes")
+def test_undoing_leaves_no_link_dangling(tmp_path):
+    (real := tmp_path / "dotfiles.json").write_text("{}")
+    config_of("gemini", b"").unlink()
+    config_of("gemini").symlink_to(real)
+    assert main(["install", "gemini"]) == main(["install", "gemini", "--undo"]) == 0
+    assert json.loads(config_of("gemini").read_text()) == {}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links and modes")
 def test_a_linked_private_file_stays_linked_and_private(tmp_path):
     real = tmp_path / "dotfiles.json"
     real.write_text('{"a": 1}')

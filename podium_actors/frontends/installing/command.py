@@ -93,11 +93,11 @@ def _edited(path: Path, edit: Edit) -> bytes | None:
 
 def _write(path: Path, data: bytes) -> None:
     """Through a link, as dotfiles often are, and no more readable than before: it may hold keys."""
-    path = path.resolve()
+    linked, path = path.is_symlink(), path.resolve()
     with staged(path) as draft:
         draft.touch(0o600 if path.exists() else 0o666)
         draft.write_bytes(data)
         if path.exists():
             shutil.copymode(path, draft)
-    if data.strip() in (b"", b"{}"):  # it held only what we had put in
+    if data.strip() in (b"", b"{}") and not linked:  # it held only what we had put in
         path.unlink()
