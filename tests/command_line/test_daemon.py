@@ -4,10 +4,13 @@ import signal
 import socket
 import stat
 import threading
+from contextlib import closing, suppress
+from http.client import HTTPConnection
 
 import psutil
 import pytest
 
+from podium_actors.bridges.resident import free_ports
 from podium_actors.frontends.daemon import address
 from tests.command_line.shell import hits, posix, shell_of, until
 
@@ -28,7 +31,16 @@ def gone(pid):
         return True
 
 
-def test_commands_that_start_at_once_share_one_private_daemon(sh, sandbox):
+def actors_at(port):
+    with closing(HTTPConnection("127.0.0.1", port)) as connection, suppress(ConnectionError):
+        connection.request("GET", "/api/actors")
+        return json.load(connection.getresponse())
+    return None
+
+
+def test_commands_that_start_at_once_share_one_private_daemon_and_its_dashboard(sh, sandbox):
+    (port,) = free_ports(1)
+    sh.env["PODIUM_DASHBOARD_PORT"] = str(port)
     racing = [sh.start("call", "server_status", env={"PODIUM_VAR_X": "secret"}) for _ in range(4)]
     (pid,) = {json.loads(process.communicate()[0])["pid"] for process in racing}
     (path,) = sh.sockets
@@ -42,10 +54,13 @@ def test_commands_that_start_at_once_share_one_private_daemon(sh, sandbox):
             assert b"That is not a request" in raw.makefile("rb").read()
     sh.run("tap", "Count")
     assert sh.pid() == pid
+    status = until(lambda: actors_at(port))
+    assert status["pid"] == pid
+    assert sandbox.android[0].id in {actor["path"] for actor in status["actors"]}
 
     assert "stopped" in sh.run("daemon", "stop").out
     until(lambda: gone(pid) and not sandbox.android[0].ui_server_running)
-    assert sh.sockets == []
+    assert (sh.sockets, actors_at(port)) == ([], None)
 
 
 def test_a_folder_that_others_can_enter_is_refused(sh):

@@ -7,9 +7,6 @@ import subprocess
 
 import pytest
 
-from podium_actors.frontends import cli
-from podium_actors.frontends.commands import COMMANDS
-from podium_actors.frontends.terminal.calling import typed
 from podium_actors.sandbox import Delays, Sandbox
 from tests.command_line.shell import hits, posix, shell_of, until
 from tests.harness import APP
@@ -26,6 +23,7 @@ def rack():
 @pytest.fixture(scope="module")
 def daemon(rack, tmp_path_factory):
     with shell_of(rack.env, tmp_path_factory.mktemp("verbs")) as shell:
+        shell.run("snapshot", "--brief")  # a short --timeout must not be spent on a cold link
         yield shell
 
 
@@ -94,10 +92,10 @@ def test_apps_conditions_and_permissions(sh, phone):
 @pytest.mark.parametrize(
     ("words", "code", "said"),
     [
-        (["tpa"], 1, "did you mean tap?"),
-        (["--project", ".", "demo"], 1, "do not apply to demo"),
-        (["tap"], 1, "required: TARGET"),
-        (["tap", "Count", "--timeout", "nan"], 1, "number of seconds"),
+        (["wait", "x", "--timeout", "999"], 1, ": --timeout should be less than or equal to 120."),
+        (["app", "launch"], 1, ": the app's id is required.\nSee `podium-actors app -h`."),
+        (["call", "app_launch"], 1, "bundleId is required"),
+        (["flow", "run", "absent"], 2, "See `podium-actors flow list`, or pass --project."),
         (["tap", "Count", "--device", ""], 1, "--device is empty"),
         (["tap", "Count", "-d", "a", "-d", "b"], 1, "takes one device"),
         (["call", "tap_onn"], 1, "Did you mean tap_on?"),
@@ -227,20 +225,3 @@ def test_a_reader_that_leaves_early_causes_no_traceback(sh):
     with sh.start("tools", "--json", stdin=subprocess.DEVNULL) as process:
         process.stdout.close()
         assert (process.wait(30), process.stderr.read()) == (141, "")
-
-
-def test_call_reads_each_value_as_its_arguments_type():
-    words = ["text=007", "ref=7", "clear=true", '{"udid": "a"}', "target=a=b"]
-    wanted = {"text": "007", "ref": 7, "clear": True, "udid": "a", "target": "a=b"}
-    assert typed("input_text", words) == wanted
-    assert typed("run_matrix", ["udids=1,b", 'axes={"a": [1]}']) == {
-        "udids": ["1", "b"],
-        "axes": {"a": [1]},
-    }
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_each_command_has_help(command, capsys):
-    with pytest.raises(SystemExit, match="0"):
-        cli.main([*command.split(), "--help"])
-    assert f"usage: podium-actors {command}" in capsys.readouterr().out

@@ -1,24 +1,16 @@
 """`call` and `tools`: every tool, from its declaration."""
 
 import json
-import os
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import Any
 
 from podium_actors.errors import Code, PodiumError, invalid
-from podium_actors.frontends.daemon.address import PACKAGE
 from podium_actors.frontends.outcomes import Payload
 from podium_actors.frontends.terminal import results
+from podium_actors.frontends.terminal.listing import schemas
 from podium_actors.frontends.terminal.session import Session
 from podium_actors.frontends.terminal.text import say, say_json, say_table
 from podium_actors.frontends.terminal.verb import arg, json_in, verb
-
-
-def schemas() -> dict[str, Any]:
-    with open(os.path.join(PACKAGE, "tools", "schemas.json"), "rb") as file:  # noqa: PTH118, PTH123
-        found: dict[str, Any] = json.load(file)
-    return found
 
 
 def typed(tool: str, words: Sequence[str]) -> Payload:

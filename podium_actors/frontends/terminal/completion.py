@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from podium_actors.errors import PodiumError
 from podium_actors.frontends.daemon import address
 from podium_actors.frontends.daemon.client import Connection
-from podium_actors.frontends.terminal.calling import schemas
+from podium_actors.frontends.terminal.listing import schemas
 
 # A device chooses its own serial, and a shell inserts a candidate as it is.
 _HARMLESS = re.compile(r"[\w.:=@+/-]+", re.ASCII)

@@ -2,8 +2,11 @@
 
 import os
 from argparse import Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from podium_actors.frontends.outcomes import Payload
+from podium_actors.errors import Code
+from podium_actors.frontends.outcomes import CallFailedError, Payload, SetupError
 from podium_actors.frontends.terminal import results
 from podium_actors.frontends.terminal.session import Session
 from podium_actors.frontends.terminal.text import say, say_json, say_table
@@ -18,6 +21,17 @@ def variables(args: Namespace) -> dict[str, str] | None:
 
 def is_maestro(path: str) -> bool:
     return path.lower().endswith((".yaml", ".yml"))
+
+
+@contextmanager
+def missing_flows() -> Iterator[None]:
+    """A flow that is not there never ran, so its exit code is a missing file's."""
+    try:
+        yield
+    except CallFailedError as error:
+        if error.code is not Code.NOT_FOUND:
+            raise
+        raise SetupError.like(error) from None
 
 
 def _steps(given: str | None) -> object:
@@ -48,6 +62,7 @@ def run(args: Namespace, session: Session) -> int:
     arg("--yaml", metavar="FILE", help="with save: a Maestro flow, or - for stdin"),
     arg("--description", metavar="TEXT", help="with save"),
 )
+@missing_flows()
 def flow(args: Namespace, session: Session) -> int:
     if args.action == "list":
         session.show(session.whole("flow_store", "flows"), _flows)

@@ -6,9 +6,10 @@ from argparse import Namespace
 from podium_actors.errors import Code, PodiumError
 from podium_actors.frontends.outcomes import EXIT_UNSATISFIED, CallFailedError, Payload
 from podium_actors.frontends.terminal import results
+from podium_actors.frontends.terminal.advice import in_our_words
 from podium_actors.frontends.terminal.session import Session
 from podium_actors.frontends.terminal.text import one_line, say, say_table, warn
-from podium_actors.frontends.terminal.verb import arg, flag, in_our_words, verb
+from podium_actors.frontends.terminal.verb import arg, flag, verb
 
 _FOLLOW_GAP_S = 0.2
 _WARNINGS_SHOWN = 10
@@ -139,20 +140,20 @@ def logs(args: Namespace, session: Session) -> None:
         result = {}
     if args.follow and not result.get("collecting"):
         if result.get("lines") and (args.since or args.crash):
-            session.show(result, _log)
+            session.show(result, lambda page: _log(page, args))
         result = session.call("device_logs", action="start", **wish)
-    session.show(result, (lambda page: _log(page, quiet=True)) if args.follow else _log)
+    session.show(result, lambda page: _log(page, args, quiet=args.follow))
     while args.follow:
         if not result.get("more"):
             time.sleep(_FOLLOW_GAP_S)
         result = session.call("device_logs", **wish, cursor=result["cursor"])
         if result["lines"] or result.get("dropped"):
-            session.show(result, _log)
+            session.show(result, lambda page: _log(page, args))
         if not result["collecting"]:
             raise PodiumError(Code.LINK_LOST, "The log has ended.", "Run the command again.")
 
 
-def _log(result: Payload, *, quiet: bool = False) -> None:
+def _log(result: Payload, args: Namespace, *, quiet: bool = False) -> None:
     if lines := result.get("lines"):
         say("\n".join(lines))
     elif "lines" not in result and not quiet:
@@ -163,4 +164,4 @@ def _log(result: Payload, *, quiet: bool = False) -> None:
         warn(f"({earlier} earlier lines{' are in ' + result['path'] if 'path' in result else ''})")
     if result.get("collecting") is False:
         for note in result.get("next", ()):
-            warn(in_our_words(note))
+            warn(in_our_words(note, args))

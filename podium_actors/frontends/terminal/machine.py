@@ -14,24 +14,25 @@ from podium_actors.frontends.outcomes import (
     exit_code,
 )
 from podium_actors.frontends.terminal import results
+from podium_actors.frontends.terminal.advice import in_our_words
 from podium_actors.frontends.terminal.session import Session
 from podium_actors.frontends.terminal.text import say, say_table, warn
-from podium_actors.frontends.terminal.verb import TIMEOUT, arg, flag, in_our_words, verb
+from podium_actors.frontends.terminal.verb import TIMEOUT, arg, flag, verb
 
 _STOPPING_S = 30.0
 
 
 @verb()
-def devices(_: Namespace, session: Session) -> None:
-    session.show(session.call("view:devices"), _devices)
+def devices(args: Namespace, session: Session) -> None:
+    session.show(session.call("view:devices"), lambda result: _devices(result, args))
 
 
-def _devices(result: Payload) -> None:
+def _devices(result: Payload, args: Namespace) -> None:
     keys = ("udid", "platform", "name", "state", "remediation")
     rows = [[one.get(key) for key in keys] for one in result["devices"]]
     say_table(("DEVICE", "PLATFORM", "NAME", "STATE", "TO DO"), rows)
     for source, error in result["errors"].items():
-        warn(f"{source}: {in_our_words(error)}", "yellow")
+        warn(f"{source}: {in_our_words(error, args)}", "yellow")
     if not any(one["ready"] for one in result["devices"]):
         warn("No device is ready. `export PODIUM_SANDBOX=1` gives a stand-in to try things on.")
 
@@ -53,7 +54,7 @@ def setup(args: Namespace, session: Session) -> None:
     result = session.call("driver_setup", **wish)
     session.show(result, results.facts)
     for step in () if session.as_json else result.get("next", ()):
-        say(in_our_words(step))
+        say(in_our_words(step, args))
 
 
 @verb(flag("--recover", "first restart our own links and drivers, and end what dead servers left"))
@@ -79,7 +80,7 @@ def doctor(args: Namespace, session: Session) -> int:
         code = EXIT_UNREACHABLE if usable else EXIT_ENVIRONMENT
         checks.append(_check("devices", "FAILED", "None is attached or booted.", code))
     code = min((check["exit"] for check in checks if check["exit"]), default=0)
-    rows = [(check["name"], check["state"], in_our_words(check["note"])) for check in checks]
+    rows = [(check["name"], check["state"], in_our_words(check["note"], args)) for check in checks]
     report = {"status": "failed" if code else "ok", "version": health["version"], "checks": checks}
     session.show(report, lambda _: say_table(("CHECK", "STATE", "NOTE"), rows))
     return int(code)

@@ -3,9 +3,9 @@
 import json
 
 from podium_actors.frontends.outcomes import CallFailedError, Payload, checked, exit_code
+from podium_actors.frontends.terminal.advice import complain
 from podium_actors.frontends.terminal.session import Session
 from podium_actors.frontends.terminal.text import one_line, say, say_table, warn
-from podium_actors.frontends.terminal.verb import complain
 
 _FOR_AGENTS = ("status", "ok", "next", "cursor", "nextCursor")
 
@@ -59,6 +59,6 @@ def verdict(result: Payload, session: Session) -> int:
         checked(result)
     except CallFailedError as error:
         if not session.as_json:
-            complain(error)
+            complain(error, session.args)
         return exit_code(error)
     return 0

@@ -19,6 +19,7 @@ Ask = Callable[[Mapping[str, Any], Callable[[str], None]], Payload]
 class Session(ExitStack):
     def __init__(self, args: Namespace) -> None:
         super().__init__()
+        self.args = args
         self.starts_a_daemon = True
         self.as_json: bool = args.json
         self.devices = [udid for given in args.device or () for udid in given.split(",")]

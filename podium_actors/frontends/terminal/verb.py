@@ -8,13 +8,12 @@ from typing import Any
 
 from podium_actors.errors import PodiumError, invalid
 from podium_actors.frontends.outcomes import exit_code
+from podium_actors.frontends.terminal.advice import complain
 from podium_actors.frontends.terminal.session import Session
-from podium_actors.frontends.terminal.text import one_line, say_json, warn
+from podium_actors.frontends.terminal.text import say_json
 
 Argument = tuple[tuple[str, ...], dict[str, Any]]
 Body = Callable[[Namespace, Session], int | None]
-
-_CANDIDATES_SHOWN = 10
 
 
 def arg(*names: str, **details: object) -> Argument:
@@ -74,40 +73,12 @@ class Verb:
             if args.json:
                 say_json(error.envelope())
             else:
-                complain(error)
+                complain(error, args)
             return exit_code(error)
 
 
 def verb(*arguments: Argument) -> Callable[[Body], Verb]:
     return lambda body: Verb(body, arguments)
-
-
-def complain(error: PodiumError) -> None:
-    warn(f"podium-actors: {error.message}", "red")
-    for candidate in error.candidates[:_CANDIDATES_SHOWN]:
-        warn("  " + "  ".join(f"{key}={one_line(_brief(v))}" for key, v in candidate.items()))
-    warn(in_our_words(error.remediation))
-
-
-def in_our_words(advice: str) -> str:
-    """The tools' advice names tools."""
-    for tool, command in {
-        "inspect_screen": "snapshot",
-        "device_list": "devices",
-        "podium_health": "doctor",
-        "device_boot": "boot",
-        "driver_setup": "setup",
-        "The project tool": "init",
-        "project with action init": "init",
-        "tools/list": "tools",
-        "device_logs with action start": "logs start",
-    }.items():
-        advice = advice.replace(tool, f"`podium-actors {command}`")
-    return advice
-
-
-def _brief(value: object) -> object:
-    return ",".join(map(str, value.values())) if isinstance(value, dict) else value
 
 
 def need(value: str | None, what: str, command: str) -> str:
