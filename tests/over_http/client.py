@@ -10,6 +10,7 @@ import aiohttp
 
 from podium_actors.frontends.over_http.gate import Gate
 from podium_actors.frontends.over_http.server import serving_http
+from tests import needs
 from tests.harness import SERVER
 
 TOKEN = "a-token-for-the-tests"
@@ -27,6 +28,16 @@ def rpc(method, params=None, number=1):
 
 def tool_call(tool, /, **arguments):
     return rpc("tools/call", {"name": tool, "arguments": arguments})
+
+
+def node(package, script, *arguments, home):
+    """Runs one of the protocol's official programs."""
+    command = [needs.program("node"), needs.npm(f"@modelcontextprotocol/{package}") / script]
+    # Left alone, the Inspector would use the keychain and the user's home.
+    env = {"HOME": str(home), "MCP_INSPECTOR_SECRET_STORE": "memory", "NO_COLOR": "1"}
+    return subprocess.run(
+        [*command, *arguments], env=env, cwd=home, capture_output=True, text=True, check=False
+    )
 
 
 class Client:

@@ -4,14 +4,17 @@ import asyncio
 import json
 import re
 
+import aiohttp
 import pytest
 import pytest_asyncio
 from playwright.async_api import async_playwright, expect
 
+from podium_actors.bridges.resident import free_ports
 from podium_actors.frontends.dashboard.page import render_trace
 from podium_actors.sandbox import Sandbox
 from tests import needs
-from tests.harness import environment, eventually, in_process
+from tests.harness import APP, environment, eventually, in_process
+from tests.lab.rig import Rig
 from tests.over_http.client import TOKEN, served
 from tests.over_http.traces import MARKUP, two_device_trace
 from tests.rive.files import game
@@ -132,6 +135,47 @@ async def test_a_failed_run_is_shown_and_exported(page, url, server, sandbox, tm
         await expect(page.locator(".moment figure").first).to_contain_text("Sign in")
         await page.locator(".event", has_text="Screenshot").click()
         await page.wait_for_function("() => document.querySelector('.photo img').naturalWidth")
+
+
+async def test_a_runs_requests_are_on_its_timeline(page, url, server, sandbox, tmp_path):
+    (tmp_path / "mappings").mkdir()
+    stub = {"request": {"method": "GET", "urlPath": "/cart"}, "response": {"status": 503}}
+    (tmp_path / "mappings" / "cart.json").write_text(json.dumps(stub))
+    (port,), phone = free_ports(1), sandbox.android[0]
+    flow = f"appId: {APP}\n---\n- tapOn: Count\n"
+    flow += "- extendedWaitUntil: {visible: Sign in, timeout: 40000}\n"
+    wish = {"yaml": flow, "stubsDir": str(tmp_path), "stubServerPort": port}
+    await page.goto(f"{url}/#rive")
+    run = asyncio.create_task(server.on(phone).ok("run_flow", **wish))
+    await eventually(lambda: phone.journal.touches, 30)
+    async with aiohttp.request("GET", f"http://127.0.0.1:{port}/cart?token=hunter2") as reply:
+        assert reply.status == 503
+    phone.show("login")
+    await run
+    await page.goto(f"{url}/#traces")
+    await page.locator('.bar[data-type="request"][data-status="failed"]').click()
+    await expect(page.locator(".details h3")).to_contain_text(re.compile("GET .*/cart.* → 503"))
+    assert "hunter2" not in await page.content()
+
+
+async def test_the_wall_has_a_labs_devices_beside_our_own(page, sandbox, tmp_path):
+    with Rig(tmp_path) as lab:
+        lab.start_nats()
+        lab.start_worker("lab1")
+        await asyncio.to_thread(lab.ready)
+        udid, phone = lab.phone("lab1")
+        env = environment(sandbox.env, tmp_path / "state", PODIUM_NATS_URL=lab.url)
+        async with in_process(env) as server, served(server) as web:
+            await page.goto(web.url)
+            await expect(page.locator(".device")).to_have_count(len(sandbox.phones) + 1)
+            theirs = page.locator(f'.device[data-udid="{udid}"]')
+            await theirs.scroll_into_view_if_needed()
+            await expect(theirs.locator('.box[title^="button  Count"]')).to_be_visible()
+            steps = [{"action": "waitFor", "text": "Sign in", "timeoutMs": 40_000}]
+            call = asyncio.create_task(server.ok("run_steps", udid=udid, steps=steps))
+            await expect(theirs).to_contain_text("run_steps")
+            phone.show("login")
+            await call
 
 
 async def test_one_clock_holds_every_kind_of_event_as_text(page, tmp_path):
