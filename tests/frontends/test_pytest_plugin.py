@@ -49,6 +49,7 @@ def test_a_test_runs_on_each_named_device_and_a_failure_shows_the_screens(sandbo
     assert [hits(phone) for phone in sandbox.android] == [["count"], ["count"]]
     assert all(f"Screen of {phone.id}" in said for phone in sandbox.android)
     assert "button: Count" in said
+    assert not re.search(r"(blocking|verbs|outcomes|_base)\.py", said)  # only the test's frames
     assert "needs 3 device(s) and has 2" in said
 
 

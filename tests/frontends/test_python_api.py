@@ -20,6 +20,14 @@ def _only_the_sandbox(env, tmp_path, monkeypatch):
         yield
 
 
+async def test_an_empty_id_or_a_negative_count_chooses_no_device():
+    with pytest.raises(PodiumError, match="negative"):
+        AsyncPodium(sandbox=-1)
+    async with AsyncPodium() as podium:
+        with pytest.raises(PodiumError, match="empty"):
+            await podium.device("")
+
+
 def test_the_only_device_is_driven_without_asyncio(sandbox, tmp_path):
     phone = sandbox.android[0]
     with Podium() as podium:

@@ -26,6 +26,8 @@ class AsyncPodium:
         environ: Mapping[str, str] | None = None,
     ) -> None:
         """`environ` adds to the process's environment, as in `{"PODIUM_TIMEOUT_MS": "9000"}`."""
+        if min(sandbox, sandbox_ios) < 0:
+            raise invalid("A number of stand-ins is negative.", "Give 1 or more.")
         self._phones = sandbox, sandbox_ios
         self._environ = dict(environ or {})
         if project is not None:
@@ -51,6 +53,8 @@ class AsyncPodium:
 
     async def device(self, udid: str | None = None) -> "AsyncDevice":
         """With no `udid`: that of `ANDROID_SERIAL`, else the project's, else the only one."""
+        if udid is not None and not udid:  # an unset variable must not mean "whichever there is"
+            raise invalid("The device's id is empty.", "Give an id, or none at all.")
         return AsyncDevice(self, udid or await self._open.usual_device())
 
     async def devices(self) -> list["AsyncDevice"]:

@@ -8,6 +8,9 @@ from anyio.from_thread import BlockingPortal, start_blocking_portal
 
 from podium_actors.frontends.api.asynchronous import AsyncPodium, not_running
 from podium_actors.frontends.api.verbs import FilePath, Result, Verbs
+from podium_actors.frontends.outcomes import CallFailedError
+
+__tracebackhide__ = True  # pytest then shows the test's own line
 
 T = TypeVar("T")
 
@@ -58,6 +61,8 @@ class Podium:
         future = self._portal.start_task_soon(work, self._inner)
         try:
             return future.result()
+        except CallFailedError as error:  # the way through the server's thread explains nothing
+            raise error.with_traceback(None) from None
         finally:
             future.cancel()
 

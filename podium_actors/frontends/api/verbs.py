@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, Generic, Literal, TypeVar
 
+__tracebackhide__ = True  # pytest then shows the test's own line
+
 R = TypeVar("R")
 Target = str | int | tuple[float, float]
 """A selector, a ref from a snapshot, or a point."""
