@@ -17,7 +17,7 @@ tools = Toolset("server")
 class TaskQuery(Arguments):
     task_id: str | None = Field(None, description="Omit to list")
     wait_ms: int = Field(0, ge=0, le=45_000)
-    tail_lines: int = Field(10, ge=0, le=KEPT_LINES)
+    max_lines: int = Field(10, ge=0, le=KEPT_LINES)
     kind: str | None = None
     state: State | None = None
     cursor: str | None = None
@@ -57,8 +57,8 @@ async def task_status(args: TaskQuery, ctx: Context) -> TaskReport:
     report = summary(task)
     report.line_count = task.line_count
     # Beside a result the news is stale, and costs tokens.
-    if task.result is None or "tail_lines" in args.model_fields_set:
-        report.recent_output_lines = _tail(task, args.tail_lines)
+    if task.result is None or "max_lines" in args.model_fields_set:
+        report.recent_output_lines = _tail(task, args.max_lines)
     report.result = dict(task.result) if task.result is not None else None
     report.error = task.error.envelope()["error"] if task.error else None
     return report

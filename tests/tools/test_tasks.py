@@ -40,7 +40,7 @@ async def test_a_failed_task_has_its_error_and_the_last_of_its_news(server):
     task = start(server, "a", fail)
     for number in range(600):
         task.note(f"line {number}")
-    report = await server.ok("task_status", taskId=task.id, waitMs=5000, tailLines=500)
+    report = await server.ok("task_status", taskId=task.id, waitMs=5000, maxLines=500)
     assert (report["state"], report["error"]["code"], report["lineCount"]) == (
         "failed",
         "TIMEOUT",
