@@ -11,9 +11,9 @@ from podium_actors.sandbox import Sandbox
 from tests import needs
 from tests.capture.conftest import commands, everything_in, start, stop
 from tests.harness import environment, in_process
-from tests.network.conftest import REFRESH, shows, sign_in
+from tests.network.conftest import REFRESH, mitmdump_of, shows, sign_in
 from tests.network.rig import PASSWORD, SHOP, TOKEN, install_shop, proxy_env
-from tests.network.wiremock import wiremock
+from tests.network.wiremock import BRIEF_RUN, wiremock
 from tests.web.fixtures import attached, chromium, tab  # noqa: F401 - fixtures
 
 SLOW = {"PODIUM_TIMEOUT_MS": "90000"}
@@ -44,12 +44,16 @@ async def record(device, backend, app, output, email="ann@example.com"):
         f"{backend.url}/api/{n}" for n in ("login", "items")
     ]
     assert TOKEN not in json.dumps([said, read])
+    assert read.get("warnings") is None  # Chromium's own autofill refuses the certificate
     return session, str(output)
 
 
 async def replay(device, compiled):
     flow = {"files": [compiled["yamlPath"]], "env": {"SECURE_INPUT": "anything"}}
-    return await device.ok("run_flow", **flow, stubsDir=compiled["stubsDir"])
+    run = await device.ok("run_flow", **flow, stubsDir=compiled["stubsDir"])
+    assert "warnings" not in run["replay"]
+    assert "/api/login" in Path(run["trace"]).read_text()
+    return run
 
 
 def ask(url, sent=None):
@@ -93,13 +97,15 @@ async def test_in_the_browser_and_in_real_wiremock(chromium, tab, backend, tmp_p
         assert commands(compiled)[-1] == {"assertVisible": "Quinces"}
     async with stub_server(Path(compiled["stubsDir"]), 0) as stubs:
         ours = await answers(stubs.port)
-    async with wiremock(needs.program("java"), needs.npm("wiremock"), compiled["stubsDir"]) as port:
+    java, package = needs.program("java"), needs.npm("wiremock")
+    async with wiremock(java, package, compiled["stubsDir"], *BRIEF_RUN) as port:
         assert await answers(port) == ours
     assert [b"Quinces" in body for _, body in ours[2:5]] == [False, True, True]
 
 
 async def test_two_phones_record_at_once_and_each_replays_its_own(backend, tmp_path):
     with Sandbox(android=2) as sandbox:
+        sandbox.android[1].device.settings["global"]["http_proxy"] = "corp.example:3128"
         for phone in sandbox.android:
             install_shop(phone, backend)
         env = environment(sandbox.env, tmp_path / "state", **proxy_env(backend), **SLOW)
@@ -126,8 +132,10 @@ async def test_two_phones_record_at_once_and_each_replays_its_own(backend, tmp_p
                 )
                 assert commands(compiled)[-1] == {"assertVisible": "Pears"}
             await asyncio.gather(*map(replay, phones.values(), (first, second)))
-            for phone in sandbox.android:
-                assert phone.device.settings["global"].get("http_proxy") in (None, ":0")
+            assert await mitmdump_of(server) is None
+            assert sandbox.android[0].device.proxy() is None
+            assert sandbox.android[1].device.settings["global"]["http_proxy"] == "corp.example:3128"
+            assert not any(phone.device.reverses for phone in sandbox.android)
 
 
 FEATURE = f"""name: Plums are listed
@@ -158,11 +166,11 @@ teardown: [{{flow: close, params: {{APP: {SHOP}}}}}]
 """
 
 
-async def test_a_feature_spec_runs_its_phases_and_always_tears_down(
+async def test_a_feature_spec_runs_on_an_emulator_then_offline_and_always_tears_down(
     serve, sandbox, backend, tmp_path
 ):
-    install_shop(sandbox.android[0], backend)
-    phone = (await serve(**proxy_env(backend), **SLOW)).on(sandbox.android[0])
+    install_shop(emulator := sandbox.add_android(emulator=True), backend)
+    phone = (await serve(**proxy_env(backend), **SLOW)).on(emulator)
     (tmp_path / "flows").mkdir()
     for name, command in (("open", "launchApp"), ("close", "stopApp: ${APP}")):
         (tmp_path / "flows" / f"{name}.yaml").write_text(f"appId: {SHOP}\n---\n- {command}\n")
@@ -190,13 +198,18 @@ async def test_a_feature_spec_runs_its_phases_and_always_tears_down(
         "teardown",
     ]
     assert PASSWORD.encode() not in everything_in(tmp_path / "state")
+    backend.stop()
     failed = await run(
-        FEATURE.replace("equals: Plums", "equals: Apples"), junit=str(tmp_path / "r.xml")
+        FEATURE.replace("equals: Plums", "equals: Apples"),
+        junit=str(tmp_path / "r.xml"),
+        stubsDir=passed["phases"]["compile"]["stubsDir"],
     )
+    assert failed["phases"].pop("replay") == {"stubs": 2, "served": 2, "unmatchedCount": 0}
     assert failed["error"]["code"] == "ASSERTION_FAILED"
     assert [name for name, phase in failed["phases"].items() if not phase["passed"]] == [
         "assertions"
     ]
     assert "<failure" in (tmp_path / "r.xml").read_text()
     assert phone.device.foreground != SHOP
+    assert emulator.device.proxy() is None
     assert not {"sessions", "proxies"} & (await phone.ok("server_status")).keys()

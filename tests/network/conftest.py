@@ -34,3 +34,8 @@ def shows(text):
 
 
 REFRESH = {"action": "tap", "id": "refresh"}
+
+
+async def mitmdump_of(server):
+    actors = (await server.ok("server_status"))["actors"]
+    return next((pid for a in actors if "proxy-" in a["path"] for pid in a.get("pids", ())), None)

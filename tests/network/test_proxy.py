@@ -1,76 +1,28 @@
 """Real mitmdump between a stand-in phone or real Chromium and a real HTTPS backend."""
 
 import asyncio
-import json
 import os
 import signal
 import ssl
-from pathlib import Path
 
 import aiohttp
 import psutil
 import pytest
 
 from podium_actors.bridges.resident import free_ports
-from podium_actors.formats.stubs.writing import stubs_of
 from podium_actors.sandbox import Sandbox
-from tests import needs
 from tests.harness import environment, eventually, in_process, over_stdio
-from tests.network.conftest import REFRESH, listen, shows, sign_in
-from tests.network.rig import PASSWORD, SHOP, TOKEN, authority, install_shop, proxy_env, write_stubs
+from tests.network.conftest import REFRESH, listen, mitmdump_of, shows, sign_in
+from tests.network.rig import PASSWORD, SHOP, authority, install_shop, proxy_env
 
 ITEMS = {"urlPathEquals": "/api/items"}
 PLUMS = {"matcher": ITEMS, "staticResponse": {"jsonBody": {"items": [{"name": "Plums"}]}}}
-FLOW = f"""appId: {{app}}
----
-- launchApp
-- tapOn: {{{{id: email}}}}
-- inputText: ann@example.com
-- tapOn: {{{{id: password}}}}
-- inputText: {PASSWORD}
-- tapOn: {{{{id: sign_in}}}}
-- assertVisible: Apples
-- tapOn: {{{{id: refresh}}}}
-- assertVisible: Quinces
-"""
 
 
 @pytest.fixture
 async def proxied(serve, sandbox, backend):
     install_shop(sandbox.android[0], backend)
     return (await serve(**proxy_env(backend), PODIUM_TIMEOUT_MS="90000")).on(sandbox.android[0])
-
-
-async def mitmdump_of(server):
-    actors = (await server.ok("server_status"))["actors"]
-    return next((pid for a in actors if "proxy-" in a["path"] for pid in a.get("pids", ())), None)
-
-
-async def test_two_phones_keep_their_traffic_apart_and_are_put_back(tmp_path, backend):
-    with Sandbox(android=2) as sandbox:
-        phones = sandbox.android
-        phones[1].device.settings["global"]["http_proxy"] = "corp.example:3128"
-        for phone in phones:
-            install_shop(phone, backend)
-        env = environment(sandbox.env, tmp_path / "state", **proxy_env(backend))
-        async with in_process(env) as server:
-            feeds = await asyncio.gather(*(listen(server, p.id, "proxy") for p in phones))
-            steps = [[*sign_in(SHOP, f"{p.id}@example.com"), shows("Pears")] for p in phones]
-            await asyncio.gather(
-                *(server.on(p).ok("run_steps", steps=s) for p, s in zip(phones, steps, strict=True))
-            )
-            for phone, (feed, heard) in zip(phones, feeds, strict=True):
-                assert await feed.stop() == []
-                assert [(e.method, e.url, e.status) for e in heard] == [
-                    ("POST", f"{backend.url}/api/login", 200),
-                    ("GET", f"{backend.url}/api/items", 200),
-                ]
-                assert json.loads(heard[0].response_body.text)["user"] == f"{phone.id}@example.com"
-                assert not feed.gaps
-            assert await mitmdump_of(server) is None
-        assert phones[0].device.proxy() is None
-        assert phones[1].device.settings["global"]["http_proxy"] == "corp.example:3128"
-        assert not any(phone.device.reverses for phone in phones)
 
 
 async def test_each_kind_of_mock_reaches_the_app_and_cleanup_clears_them(proxied, backend):
@@ -109,12 +61,18 @@ MOCKING_FLOW = f"""appId: {SHOP}
     staticResponse:
       status: 200
       jsonBody: {{items: [{{name: "${{FRUIT}}"}}], css: [1, "2", true, null, 0.5]}}
-{{login}}- assertVisible: Plums
+- launchApp
+- tapOn: {{id: email}}
+- inputText: ann@example.com
+- tapOn: {{id: password}}
+- inputText: {PASSWORD}
+- tapOn: {{id: sign_in}}
+- assertVisible: Plums
 - clearMocks: plums
 - tapOn: {{id: refresh}}
 - assertVisible: Apples
 - mock: {{matcher: {{}}, failure: reset}}
-""".replace("{login}", FLOW.format(app="").partition("---\n")[2].partition("- assertV")[0])
+"""
 
 
 async def test_a_yaml_flow_mocks_until_it_ends(proxied):
@@ -197,45 +155,14 @@ async def test_the_end_of_the_server_frees_the_phone(env, sandbox, backend, kill
     assert phone.device.proxy() is None
 
 
-@pytest.mark.parametrize("device", ["phone", "browser"])
-async def test_a_recording_replays_with_the_backend_stopped(
-    serve, sandbox, backend, tmp_path, device
-):
-    settings, udid, app = proxy_env(backend), sandbox.android[0].id, SHOP
-    install_shop(sandbox.android[0], backend)
-    if device == "browser":
-        settings["PODIUM_BROWSER"], udid, app = needs.program("chromium"), "browser", backend.url
-    server = await serve(**settings)
-    if device == "browser":
-        await server.ok("device_boot", udid=udid)
-    feed, heard = await listen(server, udid, "proxy")
-    await server.ok("run_steps", udid=udid, steps=[*sign_in(app), shows("Apples")])
-    backend.items = ["Quinces"]
-    await server.ok("run_steps", udid=udid, steps=[REFRESH, shows("Quinces")])
-    assert await feed.stop() == []
-    assert not feed.gaps
-    stubs = stubs_of(heard)
-    assert not any(TOKEN.encode() in data for data in stubs.files.values())
-    backend.stop()
-
-    root = write_stubs(stubs, tmp_path / "wiremock")
-    run = await server.ok("run_flow", udid=udid, yaml=FLOW.format(app=app), stubsDir=str(root))
-    assert run["passed"]
-    assert run["replay"]["served"] == 3 + (device == "browser")
-    assert "warnings" not in run["replay"]
-    assert f"{backend.url}/api/login" in Path(run["trace"]).read_text()
-    assert sandbox.android[0].device.proxy() is None
-    assert await mitmdump_of(server) is None
-
-
 async def test_a_simulator_is_pointed_by_hand_and_its_sessions_mocks_end_with_it(tmp_path, backend):
     [port], trust = free_ports(1), ssl.create_default_context(cafile=authority(backend))
 
-    async def asks(sent):
+    async def asks(sent, **more):
         way = {"proxy": f"http://127.0.0.1:{port}", "ssl": trust}
         async with (
             aiohttp.ClientSession() as http,
-            http.post(f"{backend.url}/graphql", json=sent, **way) as answer,
+            http.post(f"{backend.url}/graphql", json=sent, **way, **more) as answer,
         ):
             return await answer.json()
 
@@ -255,7 +182,9 @@ async def test_a_simulator_is_pointed_by_hand_and_its_sessions_mocks_end_with_it
                 {"matcher": {"graphqlQueryName": "Pay"}, "failure": "timeout"},
             ):
                 await server.ok("network_mock", sessionId=f"s-{udid}", mock=mock)
-            assert await asks({"query": "query Cart { total }"}) == [1]
+            # An emulator's tunnel goes to an address, and only the request names the host.
+            named = {"Host": f"localhost:{backend.server_port}"}
+            assert await asks({"query": "query Cart { total }"}, headers=named) == [1]
             assert await asks({"operationName": "CartSize"}) == {"data": {"asked": "CartSize"}}
             hanging = asyncio.create_task(asks({"operationName": "Pay"}))
             await eventually(lambda: len(heard) == 2 and feed.pending)
@@ -263,6 +192,7 @@ async def test_a_simulator_is_pointed_by_hand_and_its_sessions_mocks_end_with_it
             with pytest.raises(aiohttp.ClientError):
                 await hanging
             assert [each.status for each in heard] == [200, 200, None]
+            assert heard[0].url == f"https://{named['Host']}/graphql"
             assert backend.seen == [("POST", "/graphql")]
             assert (await server.ok("network_mock", action="list"))["total"] == 0
 

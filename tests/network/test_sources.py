@@ -9,14 +9,26 @@ import pytest
 
 from podium_actors.errors import PodiumError
 from podium_actors.formats.bodies import json_of
+from podium_actors.formats.exchange import Body
 from podium_actors.runtime.deadline import Deadline
 from tests import needs
 from tests.harness import eventually
 from tests.network.conftest import listen, shows, sign_in
-from tests.network.rig import PASSWORD, TOKEN, Backend
+from tests.network.rig import PAGE, PASSWORD, TOKEN, Backend
 from tests.network.test_har import archive, entry
 from tests.react_native.conftest import launch, metro  # noqa: F401
 from tests.react_native.rig import NO_NETWORK
+
+REPORTED_WITH_ITS_BODY = """{
+  const {Network} = process.getBuiltinModule("inspector"), url = "https://a.test/dish";
+  const data = Buffer.from('{"name": "寿司"}'), about = {requestId: "dish", timestamp: 1};
+  const request = {url, method: "GET", headers: {}};
+  const response = {url, status: 200, statusText: "OK", headers: {}, mimeType: "application/json"};
+  Network.requestWillBeSent({...about, wallTime: Date.now() / 1000, request});
+  Network.responseReceived({...about, type: "Fetch", response});
+  Network.dataReceived({...about, dataLength: data.length, encodedDataLength: data.length, data});
+  Network.loadingFinished(about);
+}"""
 
 
 def soon(url, timespec="milliseconds", **changes):
@@ -51,6 +63,14 @@ async def test_metro_tells_only_of_what_came_after_the_start(android, metro, lau
             await feed.stop()
             assert [each.url for each in heard] == [backend.url + path]
     assert heard[0].status == 200
+    # Node keeps no body of a fetch, and answers with an empty one.
+    assert heard[0].response_body in (None, Body(PAGE.decode()))
+
+    feed, heard = await listen(android.server, android.device.id, "metro", metro_origin=origin)
+    await app.js(REPORTED_WITH_ITS_BODY)
+    await eventually(lambda: heard)
+    await feed.stop()
+    assert json_of(heard[0].response_body) == {"name": "寿司"}
 
 
 async def test_an_app_that_reports_nothing_is_refused(android, metro, launch):  # noqa: F811

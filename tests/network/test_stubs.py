@@ -13,10 +13,11 @@ from podium_actors.bridges.resident import free_ports
 from podium_actors.errors import PodiumError
 from podium_actors.formats.bodies import body_of
 from podium_actors.formats.exchange import Body, Exchange
+from podium_actors.formats.stubs.scrubbing import Scrubber
 from podium_actors.formats.stubs.writing import MockingConfig, stubs_of
 from tests import needs
 from tests.network.rig import PASSWORD, SHOP, TOKEN, Backend, install_shop, write_stubs
-from tests.network.wiremock import wiremock
+from tests.network.wiremock import BRIEF_RUN, wiremock
 
 PNG = b"\x89PNG\r\n\x1a\n\xff\x00"
 NOW = int(time.time() * 1000)
@@ -115,7 +116,7 @@ async def test_nothing_collapses_and_misses_are_reported(tmp_path):
 async def test_real_wiremock_gives_the_same_answers(tmp_path):
     root = write_stubs(stubs_of(RECORDED), tmp_path)
     async with (
-        wiremock(needs.program("java"), needs.npm("wiremock"), root) as port,
+        wiremock(needs.program("java"), needs.npm("wiremock"), root, *BRIEF_RUN) as port,
         stub_server(root, 0) as replay,
     ):
         assert await all_answers(port) == await all_answers(replay.port)
@@ -148,7 +149,7 @@ def test_secrets_stay_out_but_code_and_types_still_work():
         exchange("/app.js", script.encode(), mime_type="text/javascript"),
         exchange("/old", f"é password={PASSWORD}".encode("latin-1"), mime_type="text/plain"),
     ]
-    files = stubs_of(recorded, secrets=[PASSWORD]).files
+    files = stubs_of(recorded, scrubber=Scrubber(recorded, [PASSWORD])).files
     everything = b"".join([*files.values(), *map(str.encode, files)]).decode("latin-1")
     for secret in (TOKEN, PASSWORD, "4711", "c00kie-77aa", "k3y-4f9a1c77"):
         assert secret not in everything
@@ -247,5 +248,10 @@ async def test_run_flow_serves_an_app_that_is_sent_to_the_stubs(android, backend
     failing = flow + "- assertTrue: ${false}\n"
     await android.error("run_flow", yaml=failing, stubsDir=stubs, stubServerPort=port)
     assert reverses == {f"tcp:{port}": "tcp:3000"}
+    (tmp_path / "open.yaml").write_text(flow)
+    spec = {"name": "Limes", "appBundleId": SHOP, "flowsDir": str(tmp_path), "traffic": "none"}
+    spec |= {"setup": [{"flow": "open"}], "actions": [{"wait": 1}], "settleMs": 0}
+    run = await android.ok("run_flow", yaml=json.dumps(spec), stubsDir=stubs, stubServerPort=port)
+    assert run["phases"]["replay"]["served"] == 2
     error = await android.error("run_flow", yaml=flow, stubsDir=str(tmp_path / "none"))
     assert "mappings/" in error["message"]

@@ -7,6 +7,8 @@ from contextlib import asynccontextmanager, suppress
 from podium_actors.bridges.resident import free_ports
 from tests.harness import eventually
 
+BRIEF_RUN = ("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC")  # the benchmark keeps Java's defaults
+
 
 async def answers(port, path):
     """Whether a GET gets a 200."""
@@ -21,11 +23,11 @@ async def answers(port, path):
 
 
 @asynccontextmanager
-async def wiremock(java, package, root):
+async def wiremock(java, package, root, *java_options):
     """Gives its port, once it is healthy."""
     [port], [jar] = free_ports(1), (package / "build").glob("*.jar")
     process = await asyncio.create_subprocess_exec(
-        *(java, "-jar", jar, "--bind-address", "127.0.0.1", "--port", str(port)),
+        *(java, *java_options, "-jar", jar, "--bind-address", "127.0.0.1", "--port", str(port)),
         *("--root-dir", root, "--disable-banner"),
         stdout=subprocess.DEVNULL,
     )

@@ -54,9 +54,8 @@ def _is_ours(path: Path) -> bool:
         return file.read(len(MARK)) in (b"", MARK.encode())
 
 
-def _presentable(recording: Recording, secrets: Collection[str]) -> Recording:
+def _presentable(recording: Recording, scrubber: Scrubber) -> Recording:
     """With no secret in a URL or an error, which is all that reports show of a request."""
-    scrubber = Scrubber(recording.exchanges, secrets)
     shown = [
         msgspec.structs.replace(e, url=scrubber.url(e.url), error=e.error and scrubber.url(e.error))
         for e in recording.exchanges
@@ -66,11 +65,12 @@ def _presentable(recording: Recording, secrets: Collection[str]) -> Recording:
 
 def compile_recording(recording: Recording, secrets: Collection[str], wish: Wish) -> Compiled:
     check_output(wish.yaml_path)
-    opening, shown = recording.opening, _presentable(recording, secrets)
+    scrubber = Scrubber(recording.exchanges, secrets)
+    opening, shown = recording.opening, _presentable(recording, scrubber)
     journey = journey_of(shown)
     script = script_of(opening, journey, wish.yaml_path.parent, wish.conditions)
     stubs = stubs_of(
-        recording.exchanges, wish.mocking, secrets=secrets, keep_secrets=wish.keep_secrets
+        recording.exchanges, wish.mocking, scrubber=scrubber, keep_secrets=wish.keep_secrets
     )
     manifest = {
         "version": MANIFEST_VERSION,

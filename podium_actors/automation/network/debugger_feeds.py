@@ -17,7 +17,7 @@ from podium_actors.devices.device import Device, Observer, Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.bodies import body_of
 from podium_actors.formats.cdp_network import Traffic
-from podium_actors.formats.exchange import Body, Exchange
+from podium_actors.formats.exchange import Body, Exchange, header
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.web.page import Page
 
@@ -52,6 +52,9 @@ class _Debugger:
                 got = await self.ask("Network.getResponseBody", {"requestId": exchange.id})
                 text, packed = str(got.get("body", "")), got.get("base64Encoded")
                 body = body_of(base64.b64decode(text) if packed else text.encode(errors="replace"))
+        declared = header(exchange.response_headers, "content-length") or "0"
+        if body and not body.text and declared != "0" and exchange.method != "HEAD":
+            body = None  # a debugger that did not keep it may answer with nothing
         return self.on_our_clock(exchange, body)
 
     def on_our_clock(self, exchange: Exchange, body: Body | None = None) -> Exchange:

@@ -16,6 +16,11 @@ from podium_actors.runtime.threads import offload
 
 _HANG_S = 600.0  # longer than any client waits
 _MAX_HOSTS = 1000
+# Chrome and Android ask these for themselves, and never trust a proxy. No app's request is lost.
+_HOUSEKEEPING = frozenset(
+    f"{name}.googleapis.com"
+    for name in ("content-autofill", "optimizationguide-pa", "passwordsleakcheck-pa", "update")
+) | {"connectivitycheck.gstatic.com"}
 
 
 def verdict_of(answer: Answer | None) -> Verdict:
@@ -89,6 +94,8 @@ class Interception:
             listener(exchange)
 
     def handshake(self, host: str, *, trusted: bool) -> None:
+        if host in _HOUSEKEEPING:
+            return
         if host in self._trusts or len(self._trusts) < _MAX_HOSTS:
             self._trusts[host] = trusted or self._trusts.get(host, False)
 

@@ -150,7 +150,8 @@ class Network:
         named = ", ".join(hosts[:5])
         warning = (
             f"The device refused the proxy's certificate for {named}, so those requests failed "
-            f"unseen. {self._how_to_trust(proxy)} An app that pins certificates cannot be proxied."
+            "unseen. If they are not the app's, record with filterDomains. "
+            f"{self._how_to_trust(proxy)} An app that pins certificates cannot be proxied."
         )
         return [warning]
 

@@ -62,13 +62,13 @@ def stubs_of(
     exchanges: Iterable[Exchange],
     config: MockingConfig | None = None,
     *,
-    secrets: Iterable[str] = (),
+    scrubber: Scrubber | None = None,
     keep_secrets: bool = False,
 ) -> Stubs:
-    """`secrets` are texts that were typed into secure fields, whatever name they travel under."""
+    """A `scrubber` that is given must have learnt from these exchanges."""
     config, stubs = config or MockingConfig(), Stubs()
     ordered = sorted(exchanges, key=lambda exchange: exchange.started_ms)
-    scrubber = None if keep_secrets else Scrubber(ordered, secrets)
+    scrubber = None if keep_secrets else scrubber or Scrubber(ordered)
     calls: defaultdict[Route, list[Exchange]] = defaultdict(list)
     for exchange in ordered:
         try:
