@@ -8,7 +8,7 @@ demo: .venv/.product
 	$(BIN)/podium-actors demo
 
 test: .venv/.dev
-	$(BIN)/python -m pytest -n 3 $(ARGS)
+	$(BIN)/python -m pytest -n 4 --dist worksteal $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -35,13 +35,20 @@ def site():
         yield serving
 
 
-@pytest.fixture
-def tab(chromium):
-    """A blank tab, which is the browser's only one."""
+def _only_a_blank_tab(chromium):
     others, fresh = chromium.tabs(), chromium.new_tab()
     for other in others:
         chromium.close_tab(other)
     return fresh
+
+
+@pytest.fixture
+def tab(chromium):
+    """A blank tab, which is the browser's only one."""
+    yield _only_a_blank_tab(chromium)
+    # A page that animates would take a core from all later tests.
+    if any(tab["url"] != "about:blank" for tab in chromium.tabs()):
+        _only_a_blank_tab(chromium)
 
 
 @pytest.fixture
