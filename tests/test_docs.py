@@ -26,7 +26,7 @@ WORDS = {word.replace("_", "").lower() for word in re.findall(r"\w+", SOURCE)}
 # Other projects' names, and the ids of the examples' apps.
 FOREIGN = {
     "access_token", "btn_play", "disableAnimations", "hitSlop", "ic_close", "input_unlabeled_2",
-    "labelFor", "playButton", "supportsMultipleDebuggers",
+    "connectionProxyDictionary", "labelFor", "playButton", "supportsMultipleDebuggers",
 }  # fmt: skip
 FAMILIES = {name.partition("_")[0] for name in TOOLS}
 CALL = re.compile(
