@@ -12,6 +12,7 @@ import json
 import sys
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import podium_actors
 from podium_actors.errors import Code
@@ -135,7 +136,14 @@ def _python():
                     yield from signature_facts(f"{path} {key}", value)
                 else:
                     yield f"{path} {key}", []
+
+
+def _pytest():
     yield "pytest fixtures", [name for name in vars(pytest_plugin) if name.startswith("podium")]
+    options = argparse.ArgumentParser()
+    group = SimpleNamespace(addoption=options.add_argument)
+    pytest_plugin.pytest_addoption(SimpleNamespace(getgroup=lambda _: group))
+    yield from _command("pytest", options)
 
 
 async def _routes():
@@ -160,7 +168,7 @@ def collected(*sources):
 
 async def current():
     commands = _command("command .", cli._parser(COMMANDS, COMMANDS))
-    return collected(_tools(), commands, _settings(), _python(), await _routes())
+    return collected(_tools(), commands, _settings(), _python(), _pytest(), await _routes())
 
 
 def _limits(facts, keywords):
