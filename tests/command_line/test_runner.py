@@ -56,7 +56,8 @@ def test_with_a_daemon_it_shards_varies_and_replaces_only_its_own_reports(sh, sa
     assert (sh.folder / "mine.html").read_text() == "<!doctype html>mine"
     (sh.folder / "empty").mkdir()
     assert "No flow" in sh.run("test", "empty", code=1).err
-    sh.run("test", "absent", code=2)
+    for absent in ("absent", "flows/absent.json"):
+        sh.run("test", absent, code=2)
     assert "2 passed" not in sh.run("test", "-d", "nope", code=3).out
     for phone in sandbox.android:
         phone.set_state("unauthorized")

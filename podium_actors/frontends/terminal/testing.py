@@ -9,7 +9,7 @@ from pathlib import Path
 from podium_actors.errors import PodiumError, invalid
 from podium_actors.frontends.outcomes import EXIT_ENVIRONMENT, Payload
 from podium_actors.frontends.terminal import results
-from podium_actors.frontends.terminal.flows import is_maestro, variables
+from podium_actors.frontends.terminal.flows import is_maestro, missing_flows, variables
 from podium_actors.frontends.terminal.session import Session
 from podium_actors.frontends.terminal.text import say, say_table, warn
 from podium_actors.frontends.terminal.verb import TIMEOUT, VARIABLES, arg, flag, pair, verb
@@ -32,6 +32,7 @@ _TAGS = {"action": "append", "metavar": "TAG"}
     VARIABLES,
     TIMEOUT,
 )
+@missing_flows()
 def test(args: Namespace, session: Session) -> int:
     """Runs every flow on every device that is ready, or on each --device."""
     session.starts_a_daemon = False  # a CI job must leave nothing behind
