@@ -80,7 +80,7 @@ async def many_phones() -> list[Figure]:
         async with server(PRODUCT, sandbox.env) as product:
             await warm_up(product, sandbox.ids[:1])
             one, _ = await tally.under_load(product, sandbox.ids[:1], LOAD_SECONDS / 2)
-            for count, target in ((32, 0.85), (128, None)):
+            for count, target in ((32, 0.85), (64, 0.9), (128, None)):
                 await warm_up(product, sandbox.ids[:count])
                 rate, _ = await tally.under_load(product, sandbox.ids[:count], LOAD_SECONDS)
                 name, basis = f"{count} phones, modelled / linear", {"taps/s": rate, "one": one}
