@@ -14,6 +14,7 @@ async def run_matrix(args: RunMatrix, ctx: Context) -> Table:
 
     One table shows where they differ. shard shares the work out instead. axes, such as
     {"appearance":["light","dark"]}, runs each mix of device_set conditions, audits, restores.
+    In a lab a udid may pick: "platform=android,version=14,label=x".
     """
     await preload("podium_actors.tools.running")
     from podium_actors.tools import running  # noqa: PLC0415 - start-up is timed

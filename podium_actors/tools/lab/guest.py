@@ -10,6 +10,7 @@ import re
 import secrets
 import shutil
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,7 @@ from podium_actors.tools.lab.wire import Json
 
 _DRAFT = re.compile(r"\.[0-9a-f]{12}\.part")
 _LIFE_S = 24 * 3600
+_VACANCIES = 64
 _OF_THE_WORKER = (*VARIABLES, "DEVICETOOLS_")
 
 
@@ -103,6 +105,30 @@ class Guest:
         files = files_in(self.root, everything=True)
         stats = {path: path.stat() for path in files if not _DRAFT.match(path.name)}
         return {path: (stat.st_ino, stat.st_mtime_ns) for path, stat in stats.items()}
+
+
+class Vacancies:
+    """Guests that brought and left nothing, kept since making one costs a twentieth of a tap."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._free: deque[tuple[Json, Guest]] = deque(maxlen=_VACANCIES)
+
+    def take(self, body: Json) -> Guest:
+        wanted = _limits(body)
+        for index, (limits, guest) in enumerate(self._free):
+            if limits == wanted:
+                del self._free[index]
+                return guest
+        return Guest(self._services, body)
+
+    def give_back(self, guest: Guest, body: Json) -> None:
+        if not os.path.lexists(guest.root):
+            self._free.appendleft((_limits(body), guest))
+
+
+def _limits(body: Json) -> Json:
+    return {key: body[key] for key in ("timeoutMs", "noEval", "urlSchemes")}
 
 
 def clear_old_guests(state_dir: Path) -> None:

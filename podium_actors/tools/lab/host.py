@@ -18,12 +18,12 @@ from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.threads import offload
 from podium_actors.runtime.working_folder import working_in
-from podium_actors.tools import glance
+from podium_actors.tools import element_lists, glance
 from podium_actors.tools.context import Context, Services
 from podium_actors.tools.dispatch import Call, dispatch
 from podium_actors.tools.lab.arrivals import parcels_of
 from podium_actors.tools.lab.crew import Crew
-from podium_actors.tools.lab.guest import Guest
+from podium_actors.tools.lab.guest import Guest, Vacancies
 from podium_actors.tools.lab.lab import takes_a_device
 from podium_actors.tools.lab.line import Hear
 from podium_actors.tools.lab.picking import with_versions
@@ -41,13 +41,16 @@ _FOR_THE_ANSWER_S = 0.5
 class Host:
     def __init__(self, services: Services, bus: Bus, labels: Mapping[str, Sequence[str]]) -> None:
         """`labels` are by device. Those of "" are for all."""
-        watching = {tool.name: tool for tool in glance.tools.tools}
-        self._services = replace(services, tools={**services.tools, **watching})
+        unlisted = {
+            tool.name: tool for each in (glance, element_lists) for tool in each.tools.tools
+        }
+        self._services = replace(services, tools={**services.tools, **unlisted})
         self._bus = bus
         self._labels = labels
         self._objects = Objects(bus)
         self._stock = Stock(services.host.settings.state_dir / "stock", self._objects)
         self._visits: dict[str, tuple[Party, Guest, set[asyncio.Task[Any]]]] = {}
+        self._vacancies = Vacancies(self._services)
 
     async def serve(self, body: Json, deadline: Deadline, tell: Hear) -> Json:
         match body["op"]:
@@ -133,7 +136,8 @@ class Host:
 
     @asynccontextmanager
     async def _guest(self, body: Json, said: Json) -> AsyncIterator[Guest]:
-        guest, has_files = Guest(self._services, body), "luggage" in body
+        has_files = "luggage" in body
+        guest = Guest(self._services, body) if has_files else self._vacancies.take(body)
         try:
             if has_files:
                 await uninterrupted(offload(lambda: guest.unpack(self._stock), owner="guests"))
@@ -142,6 +146,8 @@ class Host:
         finally:
             if has_files:
                 await offload(lambda: guest.leave(said.get("payload")), owner="guests")
+        if not has_files:
+            self._vacancies.give_back(guest, body)
 
     async def _parcels(self, guest: Guest, payload: object = None, also: str | None = None) -> Json:
         try:
