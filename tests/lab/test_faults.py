@@ -6,16 +6,26 @@ import pytest
 from podium_actors.sandbox import Delays
 from tests.automation.runs.conftest import COUNT, hits, trace_of, write_flows
 from tests.harness import eventually, over_stdio
-from tests.lab.rig import listed
+from tests.lab.rig import Rig, listed
 
 PAUSE = {"action": "waitMs", "ms": 1500}
 
 
+@pytest.fixture(scope="module")
+def shared_small(tmp_path_factory):
+    with Rig(tmp_path_factory.mktemp("small")) as rig:
+        rig.start_nats()
+        rig.start_worker("lab1").said("has joined")
+        yield rig
+
+
 @pytest.fixture
-def small(rig):
-    rig.start_nats()
-    rig.start_worker("lab1").said("has joined")
-    return rig
+def small(shared_small):
+    """A lab that the test may disturb, if it mends it."""
+    _, phone = shared_small.phone("lab1")
+    phone.delays = Delays()
+    phone.journal.touches.clear()
+    return shared_small
 
 
 async def is_listed(server, udid):

@@ -29,9 +29,10 @@ from podium_actors.tools.lab.arrivals import Arrivals
 from podium_actors.tools.lab.line import AbsentError, Line
 from podium_actors.tools.lab.luggage import TRANSFER_S, Porter, portable
 from podium_actors.tools.lab.names import ROUTING_KEYS, split
-from podium_actors.tools.lab.needs import Needs, needs_of
+from podium_actors.tools.lab.needs import Needs, Reads, needs_of
 from podium_actors.tools.lab.renaming import hosted, with_paths
 from podium_actors.tools.lab.wire import Json, RelayedError
+from podium_actors.tools.logs import LogQuery
 
 ANSWERING_S = 3.0  # beyond the worker's own backstop
 _NAMED_KEPT = 1000
@@ -117,11 +118,10 @@ class Caller:
             "noEval": settings.disable_webview_eval,
             "urlSchemes": settings.url_schemes,
         }
-        needs, transfer_s, in_a_project = None, 0.0, _reads_a_project(args)
-        if paths or in_a_project:
+        needs, transfer_s, reads = None, 0.0, _of_the_project(args)
+        if paths or reads:
             needs = await offload(
-                lambda: needs_of(args, given.get("steps"), settings, in_a_project=in_a_project),
-                owner="luggage",
+                lambda: needs_of(args, given.get("steps"), settings, reads), owner="luggage"
             )
             self._expect(needs)
             began = now()
@@ -141,8 +141,9 @@ class Caller:
         try:
             if "parcelError" in said:
                 raise RelayedError(said["parcelError"])
-            async with asyncio.timeout(TRANSFER_S):
-                await trip.arrivals.land(said.get("parcels", ()))
+            if parcels := said.get("parcels"):
+                async with asyncio.timeout(TRANSFER_S):
+                    await trip.arrivals.land(parcels)
         except (PodiumError, TimeoutError) as error:
             why = error.message if isinstance(error, PodiumError) else "It took too long."
             raise PodiumError(
@@ -211,10 +212,14 @@ def _bare(given: Mapping[str, Any], host: str) -> Json:
             if found[0] != host:
                 raise invalid(f"{key} is of {found[0]}, not of {host}.", "Name one host in a call.")
             bare[key] = found[1]
+    if given.get("wsUrl") or given.get("webSocketDebuggerUrl"):
+        bare.pop("udid", None)  # the URL names the app, and the device only whose Metro it is
     return bare
 
 
-def _reads_a_project(args: Arguments) -> bool:
+def _of_the_project(args: Arguments) -> Reads:
     if isinstance(args, RunSteps):
-        return isinstance(args.steps, Written)
-    return "project" in type(args).model_fields or bool(getattr(args, "flow", None))
+        return "flows" if isinstance(args.steps, Written) else "config" if args.logs else None
+    if "project" in type(args).model_fields or getattr(args, "flow", None):
+        return "flows"
+    return "config" if isinstance(args, LogQuery) else None

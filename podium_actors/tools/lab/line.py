@@ -85,11 +85,10 @@ class Line:
         self, body: Json, deadline: Deadline, overtime_s: float, hear: Hear | None
     ) -> Json:
         call_id, card = secrets.token_hex(8), await self.card(deadline)
+        until = deadline.at + self._offset
+        frame = Frame("ask", call_id, now() + self._offset, {**body, "until": until})
         try:
-            async with asyncio.timeout_at(deadline.at):
-                until = deadline.at + self._offset
-                frame = Frame("ask", call_id, now() + self._offset, {**body, "until": until})
-                data = await wire.packed(frame, self._bus)
+            data = await wire.packed(frame, self._bus, deadline.at)
         except TimeoutError:
             raise wire.not_delivered(f"{self.host} was not reached in time.") from None
         answer = asyncio.get_running_loop().create_future()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from podium_actors.automation.confinement import READ, WRITTEN, confine_read, marks_of
 from podium_actors.automation.rive.kit import FOLDER as RIVE_KIT
@@ -19,8 +19,12 @@ from podium_actors.runtime.working_folder import working_folder
 from podium_actors.settings import Settings
 from podium_actors.tools.declaration import Arguments
 
+Reads = Literal["config", "flows"] | None  # how much of its project a call reads
+
 MAX_WALKED = 50_000
 VARIABLES = ("PODIUM_VAR_", "DEVICETOOLS_VAR_", "MAESTRO_")
+# In a step, what is under these is for the app, whatever its keys are called.
+APP_DATA = frozenset({"mock", "env", "payload", "data", "extras"})
 _READ_BY = {"install": "path", "event": "paths"}
 # The keys under which a flow names another file.
 _NAMING = frozenset({"file", "files", "runFlow", "runScript", "addMedia", "flowsDir"})
@@ -52,7 +56,7 @@ def paths_of_step(step: dict[str, Any]) -> dict[str, list[str]]:
     return found
 
 
-def needs_of(args: Arguments, steps: object, settings: Settings, *, in_a_project: bool) -> Needs:
+def needs_of(args: Arguments, steps: object, settings: Settings, reads: Reads) -> Needs:
     needs = Needs(working_folder())
     search = _Search(needs, settings)
     for name, mark in path_fields(type(args)).items():
@@ -60,13 +64,15 @@ def needs_of(args: Arguments, steps: object, settings: Settings, *, in_a_project
         for path in map(user_path, given if isinstance(given, list) else [given]):
             (search.output if mark == WRITTEN else search.input)(name, path)
     search.steps(steps)
-    if in_a_project:
+    if reads:
         project = needs.project = find_project(settings.environ, getattr(args, "project", None))
         if project.chosen:
             needs.folders.add(project.root)
             needs.inputs |= {project.config_path} if project.config_path.is_file() else set()
-            for folder in records_of(project):
-                search.flows(folder)
+        if reads == "config":
+            return needs
+        for folder in records_of(project) if project.chosen else ():
+            search.flows(folder)
         if project.chosen or not any(getattr(args, key, None) for key in ("dir", "files", "yaml")):
             search.flows(project.flows_dir)
         inline = getattr(args, "yaml", None) or getattr(args, "flow", None)
@@ -138,7 +144,7 @@ class _Search:
             for key, paths in paths_of_step(value).items():
                 for path in map(user_path, paths):
                     (self._needs.outputs.add if key == "saveTo" else self.add)(path)
-            value = list(value.values())
+            value = [inner for key, inner in value.items() if key not in APP_DATA]
         for inner in value if isinstance(value, list) else ():
             self.steps(inner)
 

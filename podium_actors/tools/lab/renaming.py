@@ -6,13 +6,17 @@ from typing import Any
 
 from podium_actors.tools.declaration import Arguments
 from podium_actors.tools.lab.names import ROUTING_KEYS
-from podium_actors.tools.lab.needs import path_fields, paths_of_step
+from podium_actors.tools.lab.needs import APP_DATA, path_fields, paths_of_step
 from podium_actors.tools.lab.wire import Json
 
 _HOSTED_KEYS = frozenset({*ROUTING_KEYS, "nextCursor"})
 _PATH_KEYS = ("path", "Path", "savedTo", "screenshot", "trace", "junit", "file", "Dir", "folder")
 # What is under these is an app's or a page's own.
-_FOREIGN = frozenset({"result", "value", "values", "output", "har", "header", "elements", "logs"})
+_FOREIGN = APP_DATA | {
+    *("result", "value", "values", "output", "har", "header", "elements", "logs", "target"),
+    *("headers", "requestHeaders", "responseHeaders", "matcher", "properties"),
+    *("expected", "actual"),
+}
 
 
 @cache
@@ -36,7 +40,9 @@ def _of_steps(value: Any, change: Callable[[str], str]) -> Any:  # noqa: ANN401 
         return [_of_steps(each, change) for each in value]
     if not isinstance(value, dict):
         return value
-    changed = {key: _of_steps(inner, change) for key, inner in value.items()}
+    changed = {
+        key: inner if key in APP_DATA else _of_steps(inner, change) for key, inner in value.items()
+    }
     for key, paths in paths_of_step(value).items():
         changed[key] = list(map(change, paths)) if key == "paths" else change(paths[0])
     return changed

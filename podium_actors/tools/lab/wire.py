@@ -1,5 +1,6 @@
 """What callers and workers say to each other."""
 
+import asyncio
 import io
 import json
 import secrets
@@ -63,12 +64,13 @@ def decode(data: bytes) -> Frame:
         return msgspec.convert(json.loads(data), Frame)
 
 
-async def packed(frame: Frame, bus: Bus) -> bytes:
+async def packed(frame: Frame, bus: Bus, until: float | None = None) -> bytes:
     data = encode(frame)
     if len(data) <= bus.max_payload - _ROOM:
         return data
     name = f"body-{secrets.token_hex(12)}"
-    await Objects(bus).put(name, io.BytesIO(data))
+    async with asyncio.timeout_at(until):
+        await Objects(bus).put(name, io.BytesIO(data))
     return encode(msgspec.structs.replace(frame, body=None, stored=name))
 
 
