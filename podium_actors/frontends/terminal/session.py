@@ -71,7 +71,9 @@ class Session(ExitStack):
         """With the list under `key` from all of its pages."""
         first, *later = self.pages(tool, **arguments)
         if later:
-            first[key] = [item for page in (first, *later) for item in page.get(key, ())]
+            rest = [item for page in later for item in page.get(key, ())]
+            # A long flow's first answer has a choice of its steps, and its pages have them all.
+            first[key] = rest if len(rest) == first.get("total") else [*first.get(key, ()), *rest]
             first = {k: v for k, v in first.items() if k not in ("nextCursor", "next")}
         return first
 

@@ -1,10 +1,11 @@
 """What the answer of a batch or a long flow spends its room on."""
 
 import json
+import subprocess
 
 import pytest
 
-from tests.harness import APP, eventually
+from tests.harness import APP, SERVER, eventually
 
 
 @pytest.mark.parametrize("last", ["true", "false"])
@@ -56,3 +57,11 @@ async def test_logs_gives_each_step_its_own_lines_once_they_are_collected(androi
     assert len(set(lines)) == len(lines)
     assert len("".join(lines)) <= 3000
     assert any(result.get("moreLogs") for result in results)
+
+
+def test_the_command_line_prints_each_step_of_a_long_flow_once(env, tmp_path):
+    commands = ["- assertTrue: ${true}"] * 300 + ["- assertTrue: ${false}"]
+    (flow := tmp_path / "long.yaml").write_text("\n".join(["appId: a", "---", *commands]))
+    command = [*SERVER, "flow", "run", str(flow), "--json", "--no-daemon"]
+    printed = subprocess.run(command, env=env, capture_output=True, check=False).stdout
+    assert [row["passed"] for row in json.loads(printed)["steps"]] == [True] * 300 + [False]
