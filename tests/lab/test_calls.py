@@ -103,7 +103,8 @@ async def test_a_cursor_leads_back_to_its_host(agent, lab):
     first = await agent.ok("run_flow", udid=udid, yaml=flow)
     assert first["nextCursor"].startswith("lab1/")
     rest = await agent.ok("run_flow", cursor=first["nextCursor"])
-    assert len(first["steps"]) + len(rest["steps"]) == 300
+    last = await agent.ok("run_flow", cursor=rest["nextCursor"])
+    assert len(rest["steps"]) + len(last["steps"]) == first["total"] == 300
 
 
 async def test_pictures_and_recordings_arrive_where_they_were_asked_for(agent, lab, tmp_path):
