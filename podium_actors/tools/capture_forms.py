@@ -13,7 +13,7 @@ _COMPILING_S = 300.0
 _LONGEST_WINDOW_S = 120.0
 _TAKES = {
     "start": {*Recordable.model_fields, "udid", "bundle_id", "project"},
-    "stop": {"save_to", "conditions", "mocking_config", "keep_secrets", "project"},
+    "stop": {"output_path", "conditions", "mocking_config", "keep_secrets", "project"},
     "requests": {"filter_domains", "filter_path", "cursor"},
     "timeline": {"cursor"},
     "list": set(),
@@ -25,7 +25,7 @@ class Capture(Recordable, Arguments):
     udid: str | None = None
     bundle_id: str | None = None
     session_id: str | None = None
-    save_to: Artifact | None = None
+    output_path: Artifact | None = None
     conditions: list[str] | None = None
     mocking_config: dict[str, Any] | None = None
     keep_secrets: bool = False
@@ -41,8 +41,8 @@ class Capture(Recordable, Arguments):
         allowed = {"action", "udid", *_TAKES[self.action], *["session_id"] * of_a_session}
         if stray := self.model_dump(exclude_defaults=True).keys() - allowed:
             raise ValueError(f"{to_camel(min(stray))} does not go with action {self.action}")
-        if self.save_to and not self.save_to.endswith((".yaml", ".yml")):
-            raise ValueError("saveTo must end in .yaml or .yml")
+        if self.output_path and not self.output_path.endswith((".yaml", ".yml")):
+            raise ValueError("outputPath must end in .yaml or .yml")
         return self
 
     def overtime_s(self, default_s: float) -> float:  # noqa: ARG002 - it has its own

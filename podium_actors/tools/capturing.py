@@ -100,8 +100,8 @@ async def _stop(args: Capture, ctx: Context) -> Captured:
     settings, session_id = ctx.host.settings, args.session_id or ""
     mocking = shaped(MockingConfig, args.mocking_config or {}, "mockingConfig")
     path = sessions.usual_output(settings, session_id)
-    if args.save_to:  # refused before the session is stopped
-        path = user_path(args.save_to)
+    if args.output_path:  # refused before the session is stopped
+        path = user_path(args.output_path)
         await offload(lambda: check_output(path))
     project = await load_project(settings, args.project)
     wish = Wish(path, mocking, args.conditions or (), args.keep_secrets)

@@ -103,14 +103,14 @@ async def _read(text: str, path: Path | None, ctx: Context) -> Feature:
     spec = await offload(lambda: shaped(Feature, load_document(text, name), name), owner="flows")
     paths = {
         key: str(user_path(str(path.parent / given) if path and given[0] != "~" else given))
-        for key in ("flows_dir", "har_path", "save_to")
+        for key in ("flows_dir", "har_path", "output_path")
         if (given := getattr(spec, key))
     }
     spec = spec.model_copy(update=paths)
     await confine(spec, ctx.host.settings)
     if spec.flows_dir:
         await confine_path(spec.flows_dir, ctx.host.settings)
-    if output := spec.save_to:
+    if output := spec.output_path:
         await offload(lambda: check_output(Path(output)))
     return spec
 
@@ -198,7 +198,7 @@ class _Run:
                 [self._anchored(c, marks, session) for c in spec.assertions], session
             )
             usual = sessions.usual_output(services.host.settings, self.session_id)
-            wish = Wish(Path(spec.save_to or usual))
+            wish = Wish(Path(spec.output_path or usual))
             done = await sessions.finish(services, self.session_id, wish, self._tidier)
             keys = compiled_result(done[0], done[1], wish, done[2]).as_json()
             self.phases["compile"] = {

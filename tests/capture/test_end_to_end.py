@@ -78,7 +78,7 @@ async def test_in_the_browser_and_in_real_wiremock(chromium, tab, backend, tmp_p
         session, path = await record(browser, backend, f"{backend.url}/", output)
         backend.items = ["Quinces"]
         await browser.ok("run_steps", steps=[REFRESH, shows("Quinces")])
-        compiled = await stop(browser.server, session, saveTo=path)
+        compiled = await stop(browser.server, session, outputPath=path)
         backend.stop()
         assert "# POST /api/login → 200\n" in compiled["yaml"]
         kept = everything_in(output.parent, tmp_path / "state" / "captures")
@@ -117,9 +117,11 @@ async def test_two_phones_record_at_once_and_each_replays_its_own(backend, tmp_p
                     for who, p in phones.items()
                 )
             )
-            first = await stop(server, recorded[0][0], saveTo=recorded[0][1], keepSecrets=True)
+            first = await stop(server, recorded[0][0], outputPath=recorded[0][1], keepSecrets=True)
             await server.ok("server_cleanup", action="sessions")
-            second = await stop(server, recorded[1][0], saveTo=recorded[1][1])  # from its journal
+            second = await stop(
+                server, recorded[1][0], outputPath=recorded[1][1]
+            )  # from its journal
             backend.stop()
             for compiled, who, token in zip((first, second), phones, (True, False), strict=True):
                 login = json.loads(

@@ -31,7 +31,7 @@ async def test_a_login_replays_without_its_password_on_any_disk(platform, tmp_pa
             await phone.ok("input_text", id="password", text=SECRET)
             await phone.ok("tap_on", text="Sign in")
             await phone.ok("assert_visible", id="sign_in")
-            compiled, touched = await stop(server, session, saveTo=str(output)), phone.hits
+            compiled, touched = await stop(server, session, outputPath=str(output)), phone.hits
             assert commands(compiled) == [
                 "launchApp",
                 {"tapOn": {"id": "email"}},
@@ -98,7 +98,7 @@ async def test_a_flow_file_is_included_and_any_other_is_written_out(
     await android.ok("run_flow", files=[str(flow)])
     inline = f"appId: {APP}\n---\n- tapOn: Search\n- inputText: ${{WHAT}}\n"
     await android.ok("run_flow", yaml=inline, env={"WHAT": "given-aside"})
-    compiled = await stop(server, session, saveTo=str(output), conditions=["it is\n- counted"])
+    compiled = await stop(server, session, outputPath=str(output), conditions=["it is\n- counted"])
     assert commands(compiled)[1:] == [
         {"runFlow": "../count.yaml"},
         {"tapOn": {"id": "search"}},
@@ -202,8 +202,8 @@ async def test_bad_arguments_lose_nothing(android, server, output):
     output.parent.mkdir()
     output.write_text("appId: mine\n")
     for wrong, cause in [
-        ({"saveTo": str(output)}, "left alone"),
-        ({"saveTo": "flow.txt"}, ".yaml"),
+        ({"outputPath": str(output)}, "left alone"),
+        ({"outputPath": "flow.txt"}, ".yaml"),
         ({"mockingConfig": {"mode": "include"}}, "needs routes"),
         ({"traffic": "page"}, "does not go with"),
         ({"sessionId": "../../etc"}, "no session"),

@@ -65,7 +65,7 @@ async def test_a_journal_compiles_as_it_did_and_matches_its_segment(server, proj
         "capture_session",
         action="stop",
         sessionId=SESSION,
-        saveTo=str(again / "count.yaml"),
+        outputPath=str(again / "count.yaml"),
         project=str(project),
     )
     assert [segment["name"] for segment in compiled["matchedSegments"]] == ["counting"]

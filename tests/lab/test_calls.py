@@ -56,7 +56,7 @@ async def test_a_session_is_found_by_its_id_and_compiled_here(agent, lab, tmp_pa
     session = (await agent.ok("capture_session", **start))["sessionId"]
     assert session.startswith("lab1/")
     await agent.ok("tap_on", udid=udid, text="Count")
-    done = await agent.ok("capture_session", action="stop", sessionId=session, saveTo="a.yaml")
+    done = await agent.ok("capture_session", action="stop", sessionId=session, outputPath="a.yaml")
     assert "tapOn" in (tmp_path / "a.yaml").read_text()
     assert Path(done["timelinePath"]).parent.parent == tmp_path
     assert Path(done["timelinePath"]).exists()

@@ -44,7 +44,7 @@ def check_output(path: Path) -> None:
             raise PodiumError(
                 Code.FILE_ERROR,
                 f"{path} exists and is not a recorded flow, so it was left alone.",
-                "Give saveTo the path of a new .yaml file.",
+                "Give outputPath the path of a new .yaml file.",
             )
         path.parent.mkdir(parents=True, exist_ok=True)
 

@@ -98,7 +98,7 @@ class Feature(Recordable):
     polling_interval_ms: int = 0  # no hand takes part
     settle_ms: int = Field(5000, ge=0, le=120_000)
     flows_dir: str | None = None
-    save_to: Artifact | None = None
+    output_path: Artifact | None = None
 
     @model_validator(mode="before")
     @classmethod
