@@ -22,7 +22,7 @@ class Session(ExitStack):
         self.args = args
         self.starts_a_daemon = True
         self.as_json: bool = args.json
-        self.devices = [udid for given in args.device or () for udid in given.split(",")]
+        self.devices = [udid for given in args.device or () for udid in _devices(given)]
         self._phones: tuple[int, int] = args.sandbox, args.sandbox_ios
         self._alone = args.no_daemon or sys.platform == "win32"  # it has no Unix sockets
         self._environ = address.of_a_call(os.environ)
@@ -105,6 +105,13 @@ class Session(ExitStack):
         from podium_actors.frontends.terminal.alone import serving  # noqa: PLC0415 - heavy
 
         return self.enter_context(serving(*self._phones))
+
+
+def _devices(given: str) -> list[str]:
+    """The commas of a lab's pick, such as `platform=android,version=14`, narrow it."""
+    parts = given.split(",")
+    pick = ",".join(part for part in parts if "=" in part)
+    return [part for part in parts if "=" not in part] + [pick] * bool(pick)
 
 
 def _here() -> str:
