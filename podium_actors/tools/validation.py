@@ -2,8 +2,10 @@
 
 import difflib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
+import msgspec
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
@@ -14,6 +16,7 @@ _SHOWN = 5
 
 
 def validate(tool: Tool, given: Mapping[str, Any]) -> Arguments:
+    _require_whole_characters(tool, given)
     try:
         return tool.arguments.model_validate(dict(given))
     except ValidationError as error:
@@ -26,6 +29,18 @@ def validate(tool: Tool, given: Mapping[str, Any]) -> Arguments:
         f"Wrong arguments for {tool.name}: {'; '.join(problems)}.",
         f"Correct them and call again. It takes: {', '.join(names) or 'no arguments'}.",
     )
+
+
+def _require_whole_characters(tool: Tool, given: Mapping[str, Any]) -> None:
+    """JSON cannot bring half a surrogate pair, but Python can, and no device could be sent one."""
+    try:
+        with suppress(TypeError, OverflowError, RecursionError):  # the model explains those
+            msgspec.json.encode(given)
+    except UnicodeEncodeError:
+        raise invalid(
+            f"An argument of {tool.name} holds a character that is not valid Unicode.",
+            "Check the encoding of the text that it came from.",
+        ) from None
 
 
 def _explain(detail: ErrorDetails, names: list[str]) -> str:

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.canvas.rig import BUILDS, android_at, fired, page_of, show
+from tests.harness import eventually
 from tests.web.phones import ios_hosting
 from tests.webkit import webkit
 
@@ -24,6 +25,12 @@ def hosting(engine, request, tmp_path):
         return ios_hosting(browser, tmp_path), ratio, 1  # iOS taps in points
     chromium, tab = map(request.getfixturevalue, ("chromium", "tab"))
     return android_at(ratio, chromium, tab, tmp_path), ratio, ratio
+
+
+async def refusal(phone, intent):
+    """With no wait, a read has one second, which a page drawn in software may miss."""
+    error = await phone.error("canvas_tap", intent=intent, timeoutMs=1)
+    return error["code"] != "TIMEOUT" and error
 
 
 @pytest.mark.parametrize("library", BUILDS)
@@ -53,7 +60,7 @@ async def test_a_library_is_read_and_tapped(hosting, site, library):
 
         refused = await phone.error("canvas_tap", intent="buy")
         assert (refused["code"], len(refused["candidates"])) == ("AMBIGUOUS", 2)
-        covered = await phone.error("canvas_tap", intent="locked", timeoutMs=1)
+        covered = await eventually(lambda: refusal(phone, "locked"), timeout=60)
         assert covered["code"] == "NOT_ACTIONABLE", covered
         assert "shield" in covered["message"]
         assert not (await phone.ok("canvas_resolve", intent="secret"))["candidates"]

@@ -133,4 +133,5 @@ with Sandbox(simulators=1) as sandbox:
     print(*sorted(path.stem for path in sandbox.bin.iterdir()))
 """
     names = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert names == ["codesign", "iproxy", "plutil", "security", "xcodebuild", "xcrun"]
+    others = "codesign idevicesyslog iproxy plutil ps security xcodebuild xcrun"
+    assert names == others.split()

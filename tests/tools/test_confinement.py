@@ -120,4 +120,5 @@ def test_every_argument_that_is_named_like_a_path_or_a_url_has_its_type():
     unmarked = {name for name, f in fields.items() if named.fullmatch(name) and not marks_of(f)}
     # No device opens a debugger's socket, or an address that is only written into a test kit.
     unopened = (".ws_url", ".web_socket_debugger_url", "Init.url")
+    unopened += ("Capture.filter_path", "Capture.track_event_paths")  # parts of URLs, to match
     assert {name for name in unmarked if not name.endswith(unopened)} == set()

@@ -154,7 +154,8 @@ async def test_null_is_absent_and_a_whole_float_is_an_integer(android):
 
 @pytest.mark.parametrize("name", LISTING)
 def test_no_call_may_outlast_fifty_seconds_by_default(name):
-    own_deadline = {"device_boot", "driver_setup"}
+    # Erasing is as slow as booting, and an assertion on traffic waits for the caller's window.
+    own_deadline = {"device_boot", "driver_setup", "device_manage", "network_assert"}
     arguments = TOOLS[name].arguments
     if name not in own_deadline and not {"steps", "background"} & set(arguments.model_fields):
         assert arguments.model_construct().time_limit_s(Settings.load({}).timeout_ms / 1000) < 48

@@ -1,6 +1,7 @@
 """A page's words as they run on from one element to the next, which is how podium reads them."""
 
 import bisect
+import re
 from collections.abc import Iterator
 
 from podium_actors.ui.screen import Element, Role, Screen
@@ -18,13 +19,14 @@ def where_page_says(screen: Screen, text: str) -> list[Element]:
         pieces.append(("" if _runs_on(before, element) else " ") + tidy(element.label))
         starts.append(length)
         length += len(pieces[-1])
-    whole, found = "".join(pieces), []
-    at = whole.find(wanted) if wanted else -1
-    while at >= 0:
-        after = bisect.bisect_right(starts, at)
-        found.append(speakers[after - 1])
-        at = whole.find(wanted, starts[after]) if after < len(starts) else -1
-    return found
+    # A number is never cut: "Item 1" is not in "Item 12", nor "5 left" in "15 left".
+    opening = r"(?<!\d)(?<!\d[.,])" * wanted[:1].isdecimal()
+    closing = r"(?![.,]?\d)" * wanted[-1:].isdecimal()
+    occurrences = (
+        re.finditer(opening + re.escape(wanted) + closing, "".join(pieces)) if wanted else ()
+    )
+    places = (bisect.bisect_right(starts, found.start()) - 1 for found in occurrences)
+    return [speakers[place] for place in dict.fromkeys(places)]
 
 
 def _speakers(screen: Screen) -> Iterator[Element]:
