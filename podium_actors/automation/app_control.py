@@ -12,7 +12,7 @@ from podium_actors.automation.condition_forms import Conditions, Permission
 from podium_actors.automation.conditions import Applied, apply, changes_of, dial_of, reading
 from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.witness import Deed, doing
-from podium_actors.devices.capabilities import Backends
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.controls import About, LaunchOptions
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.errors import Code, PodiumError, invalid

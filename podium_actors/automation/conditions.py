@@ -11,7 +11,8 @@ from podium_actors.automation.condition_forms import Conditions
 from podium_actors.automation.reports import Report
 from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.devices.actor import Claim
-from podium_actors.devices.capabilities import Backends, Orientation
+from podium_actors.devices.backends import Backends
+from podium_actors.devices.capabilities import Orientation
 from podium_actors.devices.controls import CONDITIONS, About, Dial, Reading, Value
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt

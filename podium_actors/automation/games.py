@@ -7,7 +7,7 @@ import msgspec
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.pages import list_pages, open_page
 from podium_actors.bridges.alttester import DEFAULT_APP
-from podium_actors.devices.capabilities import Backends
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.device import Observer
 from podium_actors.devices.games import AltTester, Game, alttester_link, linked_apps
 from podium_actors.errors import Code, PodiumError, excerpt

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import TypeVar
 
 from podium_actors.automation.pages import OpenPage, open_page
-from podium_actors.devices.capabilities import Backends
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.device import Device, Observer, Operator
 from podium_actors.devices.pages import HostedPage, web_views
 from podium_actors.errors import Code, PodiumError, UndeliveredError

@@ -9,8 +9,7 @@ from typing import Literal, Protocol, runtime_checkable
 
 import msgspec
 
-from podium_actors.devices.backends import Backend as Backend  # noqa: PLC0414
-from podium_actors.devices.backends import Backends as Backends  # noqa: PLC0414
+from podium_actors.devices.backends import Backend, Backends
 from podium_actors.devices.controls import Controls
 from podium_actors.devices.diagnostics import Logging, Sampling
 from podium_actors.devices.pages import PageHosting

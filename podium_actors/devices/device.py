@@ -9,7 +9,8 @@ from typing import Any, Generic, Protocol, Self, TypeVar, cast, runtime_checkabl
 import msgspec
 
 from podium_actors.devices.actor import Acquire, Attempt, Claim, Read, Release, Turn, Write
-from podium_actors.devices.capabilities import Backend, Backends, Driver, Metrics
+from podium_actors.devices.backends import Backend, Backends
+from podium_actors.devices.capabilities import Driver, Metrics
 from podium_actors.devices.pages import HostedPage
 from podium_actors.devices.sources import DeviceGoneError, DeviceInfo
 from podium_actors.devices.web_content import WebContent

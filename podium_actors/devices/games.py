@@ -9,7 +9,7 @@ import msgspec
 
 from podium_actors.bridges.alttester import AltTesterLink, Command, path_for
 from podium_actors.bridges.resident import Ping
-from podium_actors.devices.capabilities import Backend
+from podium_actors.devices.backends import Backend
 from podium_actors.devices.device import Device
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
 from podium_actors.formats.engine import By, Found, parse_objects, unreadable

@@ -5,7 +5,8 @@ from dataclasses import replace
 from typing import TypeVar
 
 from podium_actors.bridges.maestro import ANY_APP, Maestro, Run
-from podium_actors.devices.capabilities import Backend, Backends, Driver, Key, Metrics, Orientation
+from podium_actors.devices.backends import Backend, Backends
+from podium_actors.devices.capabilities import Driver, Key, Metrics, Orientation
 from podium_actors.devices.device import Device, Intruder
 from podium_actors.devices.ios import habits
 from podium_actors.devices.ios.pictures import likely_scale

@@ -4,7 +4,8 @@ import functools
 from typing import Never
 
 from podium_actors.bridges.webkit_http import gtk_pages
-from podium_actors.devices.capabilities import Backends, Driver
+from podium_actors.devices.backends import Backends
+from podium_actors.devices.capabilities import Driver
 from podium_actors.devices.sources import Booted, Check, DeviceInfo, Progress
 from podium_actors.devices.webviews import PageLinks, WebKitPages
 from podium_actors.errors import PodiumError

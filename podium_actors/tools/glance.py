@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from podium_actors.automation.screenshots import photograph, tap_space
 from podium_actors.automation.snapshots import work_on
-from podium_actors.devices.capabilities import Backend, Backends
+from podium_actors.devices.backends import Backend, Backends
 from podium_actors.devices.device import Intruder, Observer, Served
 from podium_actors.errors import PodiumError
 from podium_actors.formats.images import shrunk

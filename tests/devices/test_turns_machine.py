@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from podium_actors.devices.actor import SETTLE_LIMIT_S, DeviceActor, turn_lost
-from podium_actors.devices.capabilities import Backends
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.device import Device, Observer
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError, UndeliveredError

@@ -6,7 +6,7 @@ from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.model import Flow, FlowResult, Status, StepResult, Watcher
 from podium_actors.automation.steps import READ_GRACE_S
 from podium_actors.bridges.maestro import Run
-from podium_actors.devices.capabilities import Backends
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.device import Intruder, Operator
 from podium_actors.errors import Code, PodiumError, excerpt
 from podium_actors.formats.maestro_text import complaint

@@ -22,7 +22,8 @@ from podium_actors.devices.android.stock import StockUi
 from podium_actors.devices.android.tracker import AdbTracker, Entries
 from podium_actors.devices.android.usage import Proc
 from podium_actors.devices.android.webviews import android_pages
-from podium_actors.devices.capabilities import Backends, Driver
+from podium_actors.devices.backends import Backends
+from podium_actors.devices.capabilities import Driver
 from podium_actors.devices.sources import Booted, Check, DeviceInfo, Progress
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.adb_text import AdbEntry

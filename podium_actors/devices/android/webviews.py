@@ -12,7 +12,7 @@ from podium_actors.bridges.cdp_page import CdpInspector
 from podium_actors.bridges.mobilecli import MobilecliLink, mobilecli_program
 from podium_actors.bridges.page_link import Connect
 from podium_actors.bridges.page_listing import decode_listing, fetch_listing
-from podium_actors.devices.capabilities import Backends
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.pages import HostedPage, PageHosting
 from podium_actors.devices.webviews import MobilecliPages, PageLinks, not_inspectable
 from podium_actors.errors import PodiumError, excerpt

@@ -5,12 +5,13 @@ from contextlib import suppress
 
 from podium_actors.bridges.chrome import INSTALL, ChromeLink, Window, find_chrome
 from podium_actors.bridges.resident import Ping
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.browser.console import Console
 from podium_actors.devices.browser.dials import dials
 from podium_actors.devices.browser.sites import Sites
 from podium_actors.devices.browser.tabs import Tabs
 from podium_actors.devices.browser.ui import BrowserUi
-from podium_actors.devices.capabilities import Backends, Driver
+from podium_actors.devices.capabilities import Driver
 from podium_actors.devices.controls import Controls
 from podium_actors.devices.sources import Booted, Check, DeviceInfo, DeviceLost, Progress
 from podium_actors.errors import PodiumError

@@ -10,7 +10,8 @@ from podium_actors.bridges.idb import INSTALL_COMPANION, INSTALL_LIBRARY, Idb
 from podium_actors.bridges.mobilecli import mobilecli_program
 from podium_actors.bridges.wda_build import GET_WDA, WdaBuild, WdaTools
 from podium_actors.bridges.xcode import INSTALL_XCODE, SLOW_LIMIT_S, RefusedError, Xcode
-from podium_actors.devices.capabilities import Backends, Driver
+from podium_actors.devices.backends import Backends
+from podium_actors.devices.capabilities import Driver
 from podium_actors.devices.ios.agents import UNNAMED, Agents
 from podium_actors.devices.ios.controls import ios_controls, of_phone, of_simulator, shut_down
 from podium_actors.devices.ios.idb_ui import IdbTouch, IdbUi

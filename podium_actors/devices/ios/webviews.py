@@ -6,7 +6,7 @@ from podium_actors.bridges.page_listing import fetch_listing
 from podium_actors.bridges.webkit_http import PROXY, proxied_pages
 from podium_actors.bridges.webkit_simulator import SimulatorInspector
 from podium_actors.bridges.xcode import Xcode
-from podium_actors.devices.capabilities import Backends
+from podium_actors.devices.backends import Backends
 from podium_actors.devices.pages import HostedPage, PageHosting
 from podium_actors.devices.sources import Check
 from podium_actors.devices.webviews import MobilecliPages, PageLinks, WebKitPages, not_inspectable
