@@ -15,9 +15,9 @@ from podium_actors.sandbox import SandboxProcess
 PHONES, LINES_A_SECOND = 16, 700
 COMPILER = """
 import sys
-line = b"CompileSwift normal arm64 /work/Sources/Feature/View.swift (in target 'App') " * 2 + b"\\n"
+line = b"CompileSwift normal arm64 /src/Sources/Feature/View.swift (in target 'App') " * 2 + b"\\n"
 for number in range({megabytes} * 2**20 // len(line) // 100):
-    sys.stdout.buffer.write(line * 99 + b"/work/View.swift:%d:1: error: no such thing\\n" % number)
+    sys.stdout.buffer.write(line * 99 + b"/src/View.swift:%d:1: error: no such thing\\n" % number)
 sys.exit(1)
 """
 

@@ -1,3 +1,4 @@
+import gc
 from contextlib import AsyncExitStack
 
 import pytest
@@ -57,3 +58,9 @@ async def stock(serve, sandbox):
 def pytest_addoption(parser):
     about = "how many calls with generated wrong arguments each tool gets"
     parser.addoption("--wrong-calls", type=int, default=40, help=about)
+
+
+def pytest_collection_finish():
+    """What collection made lives to the end, and is not worth the collector's time."""
+    gc.freeze()
+    gc.set_threshold(20_000)

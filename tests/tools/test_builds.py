@@ -21,6 +21,7 @@ SHOP = "com.example.shop"
 JARS = [Path("/usr/share/java", name) for name in ("junit4.jar", "hamcrest.jar")]
 SIMULATED = "Debug-iphonesimulator"
 SCHEMES = {"Shop": "Shop.app", "Staging": "Beta.app", "Admin": "Admin.app", "Kit": "Kit.framework"}
+BRIEF_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx512m"  # a short run repays no more
 PASSING = '<testsuite><testcase classname="a.B" name="c"/></testsuite>'
 
 
@@ -319,9 +320,11 @@ async def test_real_gradle(serve, tmp_path):
         needs.missing("junit4")
     java = Path(needs.program("javac")).resolve().parents[1]
     home = tmp_path / "gradle-home"
-    write(home / "gradle.properties", "org.gradle.offline=true\n")
+    write(home / "gradle.properties", f"org.gradle.offline=true\norg.gradle.jvmargs={BRIEF_JVM}\n")
     path = os.pathsep.join([str(gradle.parent), os.defpath])
-    server = await serve(PATH=path, JAVA_HOME=str(java), GRADLE_USER_HOME=str(home))
+    server = await serve(
+        PATH=path, JAVA_HOME=str(java), GRADLE_USER_HOME=str(home), GRADLE_OPTS=BRIEF_JVM
+    )
     project = tmp_path / "calc"
     write(project / "settings.gradle", "rootProject.name = 'calc'")
     jars = ", ".join(f"'{jar}'" for jar in JARS)
