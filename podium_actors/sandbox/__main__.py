@@ -7,6 +7,7 @@ Without `ids` a command goes to every phone.
 """
 
 import argparse
+import gc
 import json
 import signal
 import sys
@@ -72,6 +73,7 @@ def main() -> None:
         "--real-adb-front", action="store_true", help="give each phone an address for adb connect"
     )
     options = parser.parse_args()
+    gc.set_threshold(100_000)  # a pause to collect would pass for a delay of every phone
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit())
     with Sandbox(

@@ -20,36 +20,53 @@ FORMATS = {"threadtime", "time", "brief", "raw", "year", "epoch", "UTC", "zone",
 
 async def logcat(process: Process) -> None:
     arguments, logbook = Arguments(process.args, VALUED), process.device.logbook
-    for option, _ in arguments.options:
-        if option not in {*VALUED, "-d", "-c", "-s"} or (
-            option == "--uid" and process.device.api < 31
-        ):
-            raise ProgramError(f"logcat: Unknown option '{option}'.")
+    _check_options(process, arguments)
     buffers = _buffers(arguments)
     if arguments.has("-c"):
         logbook.lines = [line for line in logbook.lines if line.buffer not in buffers]
         return
-    style = set(",".join(arguments.every("-v", "--format") or ["threadtime"]).split(","))
-    if unknown := style - FORMATS:
-        raise ProgramError(f"logcat: Invalid -v '{unknown.pop()}'.")
-    wanted, begun = _filter(arguments), set[str]()
+    style, wanted, begun = _style(arguments), _filter(arguments), set[str]()
+
+    rows: list[str] = []
+
+    def flush() -> None:
+        process.say(*rows)
+        rows.clear()
 
     def show(line: Line) -> None:
         if line.buffer in buffers and wanted(line):
+            if not rows:  # a write for each line would make a flood cost the phones their taps
+                asyncio.get_running_loop().call_soon(flush)
             if line.buffer not in begun:
                 begun.add(line.buffer)
-                process.say(f"--------- beginning of {line.buffer}")
-            process.say(_format(logbook, line, style))
+                rows.append(f"--------- beginning of {line.buffer}")
+            rows.append(_format(logbook, line, style))
 
     kept = [line for line in logbook.lines if line.buffer in buffers]
     for line in _tail(logbook, kept, arguments.value("-t", "-T")):
         show(line)
+    flush()
     if not arguments.has("-d", "-t"):
         logbook.followers.append(show)
         try:
             await asyncio.Event().wait()
         finally:
             logbook.followers.remove(show)
+
+
+def _check_options(process: Process, arguments: Arguments) -> None:
+    for option, _ in arguments.options:
+        if option not in {*VALUED, "-d", "-c", "-s"} or (
+            option == "--uid" and process.device.api < 31
+        ):
+            raise ProgramError(f"logcat: Unknown option '{option}'.")
+
+
+def _style(arguments: Arguments) -> set[str]:
+    style = set(",".join(arguments.every("-v", "--format") or ["threadtime"]).split(","))
+    if unknown := style - FORMATS:
+        raise ProgramError(f"logcat: Invalid -v '{unknown.pop()}'.")
+    return style
 
 
 def _buffers(arguments: Arguments) -> set[str]:
