@@ -234,12 +234,18 @@ async def at_rest(client, folder):
     }
 
 
+async def _starts_nothing(_):
+    return 1
+
+
 async def run(calls, seed):
     verdict = Verdict()
     with (
         tempfile.TemporaryDirectory() as scratch,
         Sandbox(android=24, simulators=6, iphones=2) as sandbox,
     ):
+        # The server starts adb when none answers, and a real one would take the stand-in's port.
+        sandbox.add_program(sandbox.sdk / "platform-tools" / "adb", _starts_nothing)
         folder = Path(scratch)
         (folder / "tmp").mkdir()
         settings = {
@@ -251,6 +257,7 @@ async def run(calls, seed):
         env = environment(
             sandbox.env, folder / "state", PODIUM_WDA_PROJECT=str(sandbox.wda_project), **settings
         )
+        env["PATH"] = str(sandbox.bin)
         async with over_stdio(env) as client:
             await _with_server(sandbox, client, verdict, calls, seed, folder)
     return verdict

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-import socket
 import tempfile
 from collections.abc import Collection
 from functools import partial
@@ -230,10 +229,5 @@ class Sandbox:
     def restart_adb_server(self, downtime: float = 0) -> None:
         """Stop, and return once the same port is served again."""
         self.stop_adb_server()
-        # Bound but not listening: it refuses connections, and the system gives it to no one else.
-        with socket.socket() as keeper:
-            if os.name != "nt":
-                keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-                keeper.bind((HOST, self.adb_port))
-            self._loop.run(asyncio.sleep(downtime))
+        self._loop.run(asyncio.sleep(downtime))
         self._loop.run(self._rack.adb.listener.open(self.adb_port))
