@@ -1,17 +1,17 @@
 """One verdict from a flow, assertions, crash reports and Metro's logs and requests."""
 
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import Field, model_validator
 
+from podium_actors.automation.intent.steps import Assertion
 from podium_actors.automation.oracle import look, via
-from podium_actors.automation.steps import READ_GRACE_S, Pattern
+from podium_actors.automation.steps import READ_GRACE_S
 from podium_actors.devices.capabilities import CrashRecord
 from podium_actors.devices.crashes import find_crashes
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.errors import Code, PodiumError, excerpt
-from podium_actors.models import Input
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.threads import offload, preload
 from podium_actors.tools.assertions import CheckAbsent, CheckAny
@@ -25,19 +25,6 @@ if TYPE_CHECKING:
 _CHECK_S = 20.0
 _VERDICTS = (Code.ASSERTION_FAILED, Code.UNVERIFIABLE, Code.UNREADABLE)
 tools = Toolset("assertions")
-
-
-class Assertion(Input):
-    kind: Literal["visible", "not_visible"]
-    text: Pattern | None = None
-    selector: Pattern | None = None
-    contains: bool = False
-
-    @model_validator(mode="after")
-    def _has_a_subject(self) -> Self:
-        if not (self.text or self.selector):
-            raise ValueError("text or selector is needed")
-        return self
 
 
 class Validate(OnDevice):
