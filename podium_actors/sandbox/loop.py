@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, Protocol, TypeVar
 
 HOST = "127.0.0.1"
+LINGER_S = 10.0
 T = TypeVar("T")
 Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
 PEER_GONE = (ConnectionError, asyncio.IncompleteReadError)
@@ -115,6 +116,17 @@ class Listener:
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with contextlib.suppress(*PEER_GONE):
             await self._handler(reader, writer)
+            await _linger(reader, writer)
+
+
+async def _linger(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """Closing over unread input resets the connection, and the peer loses its unread output."""
+    with contextlib.suppress(OSError, RuntimeError):  # the handler may still read, or have hung up
+        writer.write_eof()
+        await asyncio.sleep(0)  # a read that the handler cancelled lets go
+        async with asyncio.timeout(LINGER_S):
+            while await reader.read(65536):
+                pass
 
 
 async def first_of(*work: Awaitable[object]) -> None:
