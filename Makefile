@@ -19,8 +19,9 @@ lint: .venv/.dev
 bench: .venv/.dev
 	$(BIN)/python bench/run.py $(ARGS)
 
-docs: .venv/.product
+docs: .venv/.dev
 	$(BIN)/python -m podium_actors.frontends.reference docs/tools.md
+	$(BIN)/python -m tests.limits.table
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=/path/to/python3.11")'

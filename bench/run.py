@@ -14,6 +14,7 @@ import canvas
 import capture
 import command_line
 import flows
+import growth
 import ios
 import lab
 import logs_and_builds
@@ -44,6 +45,7 @@ SECTIONS = {
     "ids": screens.semantic_ids,
     "schemas": screens.form_schemas,
     "tree": screens.large_tree,
+    "growth": growth.ten_times,
     "webview": webviews.warm_eval,
     "matrix": matrix.sixteen_phones,
     "lab-hop": lab.one_hop,

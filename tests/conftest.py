@@ -5,7 +5,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from podium_actors.sandbox import Sandbox
+from tests.fuzz.mutations import fuzzer
 from tests.harness import environment, in_process
+from tests.limits.caps import caps
 
 # Seeded, so that a failure is the same on every machine.
 settings.register_profile(
@@ -55,9 +57,23 @@ async def stock(serve, sandbox):
     return (await serve(PODIUM_DISABLE_UI_SERVER="1")).on(sandbox.android[0])
 
 
+@pytest.fixture
+def capped():
+    with caps():
+        yield
+
+
+@pytest.fixture
+def fuzz(request):
+    with caps():
+        yield fuzzer(request.config.getoption("--mutations"))
+
+
 def pytest_addoption(parser):
     about = "how many calls with generated wrong arguments each tool gets"
     parser.addoption("--wrong-calls", type=int, default=40, help=about)
+    about = "how many damaged inputs each parser gets"
+    parser.addoption("--mutations", type=int, default=300, help=about)
 
 
 def pytest_collection_finish():

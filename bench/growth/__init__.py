@@ -1,0 +1,62 @@
+"""Ten times the usual size of a job may cost no more than twelve times the time or the memory."""
+
+import gc
+import importlib
+import pkgutil
+import time
+import tracemalloc
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from figures import Figure
+
+AT_MOST = 12
+ROUNDS = 5
+
+
+@dataclass(frozen=True)
+class Job:
+    """Every module here has a list of these, named JOBS."""
+
+    name: str  # what `usual` counts, such as "flow commands compiled"
+    usual: int
+    prepare: Callable[[int], Callable[[], object]]  # makes the input, and gives the work on it
+
+
+def _seconds(work: Callable[[], object], times: int) -> float:
+    gc.collect()
+    began = time.process_time()
+    for _ in range(times):
+        work()
+    return (time.process_time() - began) / times
+
+
+def _peak_bytes(work: Callable[[], object]) -> int:
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def measure(job: Job) -> list[Figure]:
+    small, large = job.prepare(job.usual), job.prepare(10 * job.usual)
+    small()
+    gc.freeze()  # as the server does with what it has loaded
+    pairs = [(_seconds(small, 10), _seconds(large, 1)) for _ in range(ROUNDS)]
+    small_s, large_s = map(min, zip(*pairs, strict=True))
+    small_b, large_b = _peak_bytes(small), _peak_bytes(large)
+    gc.unfreeze()
+    name = f"{10 * job.usual:,} {job.name} / {job.usual:,}"
+    return [
+        Figure(f"{name}, time", large_s / small_s, AT_MOST, basis={"ms": large_s * 1000}),
+        Figure(f"{name}, memory", large_b / small_b, AT_MOST, basis={"MB": large_b / 2**20}),
+    ]
+
+
+async def ten_times() -> list[Figure]:
+    areas = [
+        importlib.import_module(f"{__name__}.{m.name}") for m in pkgutil.iter_modules(__path__)
+    ]
+    return [figure for area in areas for job in area.JOBS for figure in measure(job)]
