@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from podium_actors.errors import PodiumError, excerpt, invalid
-from podium_actors.formats.user_text import MAX_BYTES
+from podium_actors.formats.user_text import MAX_BYTES, complaint_of, pasting_mistake
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -19,11 +19,13 @@ _IN_OUR_WORDS = {
 
 
 def parse_json(text: str, source: object) -> Any:  # noqa: ANN401 - whatever the file holds
+    if not text.strip():
+        raise invalid(f"{source} is empty.", "Write its JSON, or delete the file.")
     try:
         parsed = json.loads(text, object_pairs_hook=_without_repeats)
         require_shallow(parsed)
     except json.JSONDecodeError as error:
-        raise invalid(
+        raise pasting_mistake(text, str(source), error.lineno) or invalid(
             f"{source}, line {error.lineno}, column {error.colno}: {error.msg}.",
             "Correct the file. JSON has double quotes, no comments, and no trailing comma.",
         ) from None
@@ -74,9 +76,9 @@ def shaped(model: type[M], value: object, source: object) -> M:
     except ValidationError as error:
         problem = error.errors(include_url=False, include_input=False)[0]
     where = excerpt(".".join(map(str, problem["loc"])), 80) or "its content"
-    what = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    what = _IN_OUR_WORDS.get(problem["type"], what)
-    raise invalid(f"{source}: {where} {what}.", "Correct that value.")
+    raise invalid(
+        f"{source}: {where} {complaint_of(problem, _IN_OUR_WORDS)}.", "Correct that value."
+    )
 
 
 def from_the_future(source: object, version: object) -> PodiumError:

@@ -2,7 +2,9 @@
 
 import codecs
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from podium_actors.errors import Code, PodiumError
 
@@ -14,6 +16,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200b\u202f\u3000]")
+_PYDANTICS_OPENING = re.compile(r"^(?:Value error, |\w+ (?=should))")
 
 
 class MistakeError(PodiumError):
@@ -29,7 +33,7 @@ def decode_text(data: bytes, name: str) -> str:
     try:
         return plain_lines(data.decode(encoding))
     except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
+        line = data[: error.start].decode(encoding, errors="replace").count("\n") + 1
         raise MistakeError(
             name, line, f"this is not {encoding.upper()} text.", "Save the file as UTF-8."
         ) from None
@@ -44,6 +48,25 @@ def closest(word: str, known: Iterable[str], cutoff: float = 0.75) -> str | None
     by_fold = {name.lower(): name for name in known}
     close = difflib.get_close_matches(word[:60].lower(), by_fold, n=1, cutoff=cutoff)
     return by_fold[close[0]] if close else None
+
+
+def pasting_mistake(text: str, name: str, line: int) -> MistakeError | None:
+    """What copying from a page or a chat leaves behind, given the line at which a parser failed."""
+    lines = text.split("\n", line)[:line]
+    if lines[-1].lstrip().startswith("```"):
+        return MistakeError(name, line, "this is a Markdown fence.", "Delete the ``` lines.")
+    # YAML takes it for text, and stumbles only on the next line.
+    for number in range(len(lines), max(0, len(lines) - 2), -1):
+        outside_quotes = re.sub(r'"[^"]*"', "", lines[number - 1])
+        if odd := _ODD_SPACE.search(outside_quotes):
+            problem = f"U+{ord(odd[0]):04X} looks like a space, but is none."
+            return MistakeError(name, number, problem, "Type an ordinary space in its place.")
+    return None
+
+
+def complaint_of(problem: Mapping[str, Any], own_words: Mapping[str, str]) -> str:
+    """One of pydantic's errors, to follow the name of its key. `own_words` are by its type."""
+    return own_words.get(problem["type"]) or _PYDANTICS_OPENING.sub("", problem["msg"])
 
 
 def _unmarked(data: bytes) -> str:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from podium_actors.errors import excerpt
-from podium_actors.formats.user_text import MAX_BYTES, MistakeError, plain_lines
+from podium_actors.formats.user_text import MAX_BYTES, MistakeError, pasting_mistake, plain_lines
 
 MAX_DEPTH = 64
 MAX_VALUES = 100_000  # with every alias counted as what it stands for
@@ -229,4 +229,6 @@ def _explained(error: yaml.MarkedYAMLError, text: str, name: str) -> MistakeErro
     line = min(mark.line if mark else 0, len(lines) - 1)
     if re.match(r" *\t", lines[line]):
         return MistakeError(name, line + 1, "a tab indents this line.", "Indent with spaces.")
-    return MistakeError(name, line + 1, f"this is not YAML: {said}.", _FIXES.get(kind, _ALIGN))
+    return pasting_mistake(text, name, line + 1) or MistakeError(
+        name, line + 1, f"this is not YAML: {said}.", _FIXES.get(kind, _ALIGN)
+    )

@@ -110,10 +110,13 @@ async def _in_order(
     play: Callable[[Operator, Program, Track], Awaitable[FlowResult]],
 ) -> list[FlowResult]:
     results: list[FlowResult] = []
+    failures: set[Code] = set()
     for position, program in enumerate(programs):
         with trace.track(program.flow.name, operator.device) as track:
-            if suite.goes_on(position, results):
+            if suite.goes_on(position, failures):
                 results.append(await play(operator, program, track))
+                if (step := results[-1].failure) and step.error:
+                    failures.add(step.error.code)
             else:
                 why = "It was not run, because of an earlier flow's failure."
                 track.status, track.failure = "skipped", {"code": Code.CANCELLED, "error": why}

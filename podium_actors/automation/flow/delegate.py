@@ -12,6 +12,7 @@ from podium_actors.errors import Code, PodiumError, excerpt
 from podium_actors.formats.maestro_text import complaint
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.programs import NotInstalledError
+from podium_actors.runtime.user_files import suffix_of
 
 KEPT_OUTPUT = 4_000
 _STATUS: dict[str, Status] = {
@@ -30,7 +31,7 @@ class _Program(Intruder):
 
 
 def delegated(flow: Flow, around: Surroundings) -> bool:
-    is_yaml = flow.text or (flow.path and flow.path.suffix != ".json")
+    is_yaml = flow.text or (flow.path and suffix_of(flow.path) != ".json")
     return not flow.native or bool(around.host.settings.disable_native and is_yaml)
 
 

@@ -3,6 +3,7 @@
 It is laid out as device-devtools and mobile-automator lay theirs out. Everything here blocks.
 """
 
+import os
 import re
 import threading
 import unicodedata
@@ -15,11 +16,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from podium_actors.errors import Code, PodiumError, invalid
-from podium_actors.formats.json_file import from_the_future, parse_json, render_json, shaped
+from podium_actors.formats.json_file import render_json, shaped
 from podium_actors.formats.project_config import Text
 from podium_actors.formats.user_text import closest
 from podium_actors.runtime.files import explained, write_atomically
-from podium_actors.runtime.user_files import read_text
+from podium_actors.runtime.user_files import file_named, read_json, suffix_of
 from podium_actors.ui.text import quoted
 
 VERSION = 1
@@ -79,12 +80,8 @@ def checked_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def read_versioned(path: Path) -> Any:  # noqa: ANN401 - whatever the file holds
-    held = parse_json(read_text(path), path)
-    version = held.get("version") if isinstance(held, dict) else None
-    if isinstance(version, int) and version > VERSION:
-        raise from_the_future(path, version)
-    return held
+def holds_steps(path: Path) -> bool:
+    return suffix_of(path) == ".json"
 
 
 class FlowFolder:
@@ -98,29 +95,35 @@ class FlowFolder:
     def _files(self) -> list[Path]:
         with explained("read", self.path):
             found = sorted(self.path.iterdir()) if self.path.exists() else []
-            return [path for path in found if path.suffix in SUFFIXES and path.is_file()]
+            return [path for path in found if suffix_of(path) in SUFFIXES and path.is_file()]
+
+    @cached_property
+    def _by_name(self) -> Mapping[str, list[Path]]:
+        index: dict[str, list[Path]] = {}
+        for path in self._files:
+            for name in (path.stem, path.name) if path.name.lower() != MANIFEST else ():
+                index.setdefault(unicodedata.normalize("NFC", name), []).append(path)
+        return index
+
+    @property
+    def _manifest_path(self) -> Path:
+        return file_named(self.path, MANIFEST) or self.path / MANIFEST
 
     @cached_property
     def manifest(self) -> Mapping[str, About]:
-        return shaped(_Manifest, self._raw_manifest(), self.path / MANIFEST).flows or {}
+        return shaped(_Manifest, self._raw_manifest(), self._manifest_path).flows or {}
 
     def _raw_manifest(self) -> dict[str, Any]:
-        path = self.path / MANIFEST
-        return (read_versioned(path) or {}) if path.exists() else {}
+        path = file_named(self.path, MANIFEST)
+        return (path and read_json(path, newest=VERSION)) or {}
 
     def listed(self) -> list[Path]:
-        shown = (p for p in self._files if p.name[0] not in "_." and p.name not in _WORKSPACE_FILES)
-        return sorted(shown, key=lambda path: path.stem.casefold())
+        flows = (path for path in self._files if path.name.lower() not in _WORKSPACE_FILES)
+        return sorted((p for p in flows if p.name[0] not in "_."), key=lambda p: p.stem.casefold())
 
     def _named(self, name: str) -> list[Path]:
         """A name is only ever compared with what the folder holds, never joined to its path."""
-        wanted = unicodedata.normalize("NFC", name)
-        return [
-            path
-            for path in self._files
-            if path.name != MANIFEST
-            and wanted in (unicodedata.normalize("NFC", n) for n in (path.stem, path.name))
-        ]
+        return self._by_name.get(unicodedata.normalize("NFC", name), [])
 
     def locate(self, name: str) -> Path:
         if re.search(r"[/\\\0]|^\.\.?$", name):
@@ -143,13 +146,13 @@ class FlowFolder:
 
     def read(self, path: Path) -> SavedFlow:
         if path not in self._read:
-            if not path.resolve().is_relative_to(self.path.resolve()):
+            if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(self.path)):
                 raise invalid(
                     f"{path} is a link that leaves its folder.", "Copy the flow into the folder."
                 )
             about, steps = self.manifest.get(path.stem, About()), None
-            if path.suffix == ".json":
-                held = read_versioned(path)
+            if holds_steps(path):
+                held = read_json(path, newest=VERSION)
                 own = shaped(_StepsFile, {"steps": held} if isinstance(held, list) else held, path)
                 about, steps = About(**about.as_json() | own.as_json()), own.steps
             self._read[path] = SavedFlow(path.stem, path, about, steps)
@@ -159,8 +162,8 @@ class FlowFolder:
         """A flow of the other kind is never replaced, nor put in the shadow."""
         name = checked_name(name)
         held = self._named(name)
-        other = [path for path in held if (path.suffix == ".json") != (suffix == ".json")]
-        if other or name + suffix in (MANIFEST, *_WORKSPACE_FILES):
+        other = [path for path in held if holds_steps(path) != (suffix == ".json")]
+        if other or name.lower() + suffix in (MANIFEST, *_WORKSPACE_FILES):
             taken = other[0].name if other else name + suffix
             raise invalid(f"That name is taken by {taken}.", "Choose another, or delete that flow.")
         return held[0] if held else self.path / (name + suffix)
@@ -177,7 +180,7 @@ class FlowFolder:
                 manifest = {"version": VERSION, **self._raw_manifest()}
                 flows = manifest["flows"] = manifest.get("flows") or {}
                 flows[path.stem] = flows.get(path.stem, {}) | keys
-                write_atomically(self.path / MANIFEST, render_json(manifest, MANIFEST))
+                write_atomically(self._manifest_path, render_json(manifest, MANIFEST))
 
     def delete(self, path: Path) -> None:
         with _changing:
@@ -187,4 +190,4 @@ class FlowFolder:
             if described:
                 manifest = self._raw_manifest()
                 manifest["flows"].pop(path.stem, None)
-                write_atomically(self.path / MANIFEST, render_json(manifest, MANIFEST))
+                write_atomically(self._manifest_path, render_json(manifest, MANIFEST))

@@ -1,5 +1,7 @@
 """Finding a project, and reading and changing its configuration."""
 
+import os
+import shutil
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,16 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from podium_actors.errors import Code, PodiumError, invalid
-from podium_actors.formats.json_file import (
-    from_the_future,
-    parse_json,
-    render_json,
-    shaped,
-)
+from podium_actors.formats.json_file import render_json, shaped
 from podium_actors.formats.project_config import VERSION, Config, filled_in, with_value
-from podium_actors.runtime.files import explained, user_path, write_atomically
+from podium_actors.runtime.files import explained, staged, user_path, write_atomically
 from podium_actors.runtime.threads import offload
-from podium_actors.runtime.user_files import read_text
+from podium_actors.runtime.user_files import file_named, read_json
 from podium_actors.runtime.working_folder import working_folder
 from podium_actors.settings import Settings
 
@@ -74,32 +71,33 @@ def find_project(environ: Mapping[str, str], given: str | None) -> Project:
                     f"There is no project at {path}.",
                     "Name a project's folder, or make one: project with action init.",
                 )
-            return _read(path / CONFIG if path.is_dir() else path, environ)
+            return _read(_config_in(path) if path.is_dir() else path, environ)
     with explained("read", Path()):
         here = working_folder()
         for folder in (here, *here.parents):
             if (folder / MARKER).is_file() or _marked_by_a_folder(folder):
-                return _read(folder / CONFIG, environ)
+                return _read(_config_in(folder), environ)
     return Project(here, here / CONFIG, {}, Config(), environ, chosen=False)
 
 
+def _config_in(folder: Path) -> Path:
+    return file_named(folder, CONFIG) or folder / CONFIG
+
+
 def _marked_by_a_folder(folder: Path) -> bool:
-    return (folder / MARKER).is_dir() and (folder / CONFIG).is_file()
+    return (folder / MARKER).is_dir() and _config_in(folder).is_file()
 
 
 def _read(path: Path, environ: Mapping[str, str]) -> Project:
-    written = parse_json(read_text(path), path) if path.exists() else {}
-    config = shaped(Config, written, path)
-    if isinstance(version := written.get("version"), int) and version > VERSION:
-        raise from_the_future(path, version)
-    return Project(path.parent, path, written, config, environ, chosen=True)
+    written = read_json(path, newest=VERSION) if path.exists() else {}
+    return Project(path.parent, path, written, shaped(Config, written, path), environ, chosen=True)
 
 
 def init_project(folder: Path, environ: Mapping[str, str]) -> tuple[Project, list[str]]:
     """Adds what is missing and changes no value. Also returns the names of what it wrote."""
     with _changing, explained("write", folder):
         folder.mkdir(parents=True, exist_ok=True)
-        project, wrote = _read(folder / CONFIG, environ), []
+        project, wrote = _read(_config_in(folder), environ), []
         if (whole := filled_in(project.written)) != project.written:
             _write(project.config_path, whole)
             wrote.append(CONFIG)
@@ -123,7 +121,8 @@ def set_key(project: Project, key: str, text: str, *, new: bool) -> Project:
 def _write(path: Path, config: Mapping[str, Any]) -> None:
     data = render_json(config, path)
     # Through a link, and no more readable than it was: it may hold variables.
-    mode = path.stat().st_mode if path.exists() else None
-    write_atomically(path.resolve(), data)
-    if mode is not None:
-        path.chmod(mode)
+    with staged(Path(os.path.realpath(path))) as draft:
+        draft.touch()
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.write_bytes(data)

@@ -15,9 +15,11 @@ from podium_actors.automation.saved.reading import ReadStep
 from podium_actors.automation.steps import Step
 from podium_actors.automation.vocabulary import AnyStep
 from podium_actors.errors import PodiumError, excerpt, invalid
+from podium_actors.formats.user_text import complaint_of
 from podium_actors.formats.variables import PLACEHOLDER, fill, map_texts, names_in
 from podium_actors.ui.select.relations import RELATIONS
 
+_IN_OUR_WORDS = {"missing": "is required", "extra_forbidden": "is not an option of this step"}
 _TARGETS = ("target", "expect", "until")
 _FORM = re.compile(r"\s*(?:id|label|text|kind|screen):\s*")
 _STRING_OR_RELATION = re.compile(rf'"(?:[^"\\]|\\.)*"|(\s@(?:{"|".join(RELATIONS)})\s)')
@@ -57,12 +59,9 @@ def check(keys: Mapping[str, Any], where: str) -> None:
 
 def _wrong(problem: ErrorDetails, where: str) -> PodiumError:
     field = excerpt(".".join(map(str, problem["loc"][1:])), 60)
-    what = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    what = complaint_of(problem, _IN_OUR_WORDS)
     if problem["type"] == "union_tag_invalid":
         what = f"needs an action, one of {problem['ctx']['expected_tags']}, 'flow'"
-    what = {"missing": "is required", "extra_forbidden": "is not an option of this step"}.get(
-        problem["type"], what
-    )
     return wrong_step(where, f"{field} {what}".strip())
 
 

@@ -6,12 +6,13 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from podium_actors.automation.saved.folder import VERSION, checked_name, read_versioned
+from podium_actors.automation.saved.folder import VERSION, checked_name
 from podium_actors.automation.saved.project import Project
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.json_file import render_json, shaped
 from podium_actors.formats.user_text import closest
 from podium_actors.runtime.files import explained, write_atomically
+from podium_actors.runtime.user_files import read_json
 from podium_actors.ui.screen import Screen
 from podium_actors.ui.text import quoted
 
@@ -48,7 +49,9 @@ class Waypoints:
         return self._folder / f"{checked_name(name)}.json"
 
     def _existing(self, name: str) -> Path:
-        if not (path := self._path(name)).exists():
+        with explained("read", path := self._path(name)):
+            exists = path.exists()
+        if not exists:
             close = closest(name, self.names())
             raise PodiumError(
                 Code.NOT_FOUND,
@@ -59,7 +62,7 @@ class Waypoints:
 
     def read(self, name: str) -> Waypoint:
         path = self._existing(name)
-        return shaped(Waypoint, read_versioned(path), path)
+        return shaped(Waypoint, read_json(path, newest=VERSION), path)
 
     def save(self, name: str, waypoint: Waypoint) -> Path:
         path = self._path(name)

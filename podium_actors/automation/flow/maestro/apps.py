@@ -4,25 +4,33 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from podium_actors.automation import app_control, conditions, placing
-from podium_actors.automation.app_steps import BundleId, LaunchStep, OpenUrlStep, StopStep
+from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.batch import FATAL
 from podium_actors.automation.condition_forms import Conditions, Permission
-from podium_actors.automation.flow.maestro.command import AnyCase, Command, Noted
+from podium_actors.automation.flow.maestro.command import AnyCase, Command, Noted, is_on
 from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.reports import Report
-from podium_actors.automation.steps import InputFile, Url
+from podium_actors.automation.steps import MAX_URL, InputFile, Url
 from podium_actors.devices.capabilities import Orientation
 from podium_actors.devices.controls import LaunchOptions
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 
+
+def _only_off(on: bool) -> bool:  # noqa: FBT001 - a validator
+    if on:
+        raise ValueError("needs the Maestro program, so it cannot come from a variable")
+    return on
+
+
 Latitude = Annotated[float, Field(ge=-90, le=90)]
 Longitude = Annotated[float, Field(ge=-180, le=180)]
 Answer = Literal["allow", "deny", "unset", "always", "inuse", "never", "limited"]
 Permissions = dict[str, Annotated[Answer, AnyCase]]
+Off = Annotated[bool, AfterValidator(_only_off)]
 
 _ANSWERS: dict[Answer, Permission] = {
     "allow": "grant",
@@ -63,7 +71,7 @@ class _OnApp(Command):
     short = "appId"
     on_app = True
 
-    app_id: BundleId
+    app_id: str = Field(min_length=1, max_length=MAX_URL)  # a web flow's is its address
 
 
 class _WithPermissions(_OnApp):
@@ -71,7 +79,7 @@ class _WithPermissions(_OnApp):
     def lacks(cls, given: Mapping[str, Any]) -> Iterator[str]:
         answers = given.get("permissions")
         for answer in answers.values() if isinstance(answers, dict) else ():
-            if answer in ("inuse", "limited"):
+            if str(answer).lower() in ("inuse", "limited"):
                 yield f"the permission value {answer}"
 
 
@@ -96,13 +104,14 @@ class LaunchApp(_WithPermissions):
             options = LaunchOptions(extras=self.arguments)
             await app_control.launch(operator, self.app_id, stage.host, options)
         else:
-            await LaunchStep(bundleId=self.app_id, restart=self.stop_app).perform(operator, stage)
+            launch = LaunchStep.model_construct(bundle_id=self.app_id, restart=self.stop_app)
+            await launch.perform(operator, stage)
         return report
 
 
 class StopApp(_OnApp):
     async def run(self, operator: Operator, stage: Stage) -> Report:
-        return await StopStep(bundleId=self.app_id).perform(operator, stage)
+        return await StopStep.model_construct(bundle_id=self.app_id).perform(operator, stage)
 
 
 class ClearState(_OnApp):
@@ -130,12 +139,12 @@ class OpenLink(Command):
     short = "link"
 
     link: Url
-    auto_verify: Literal["false", "False", False] = False
-    browser: Literal["false", "False", False] = False
+    auto_verify: Off = False
+    browser: Off = False
 
     @classmethod
     def lacks(cls, given: Mapping[str, Any]) -> Iterator[str]:
-        return (key for key in ("autoVerify", "browser") if str(given.get(key)).lower() == "true")
+        return (key for key in ("autoVerify", "browser") if is_on(given.get(key)))
 
     async def run(self, operator: Operator, stage: Stage) -> Report:
         return await OpenUrlStep(url=self.link).perform(operator, stage)
@@ -199,7 +208,7 @@ class SetAirplaneMode(Command):
     condition: ClassVar[str] = "airplane"
     states: ClassVar[tuple[object, object]] = (False, True)
 
-    value: Literal["enabled", "disabled"]
+    value: Annotated[Literal["enabled", "disabled"], AnyCase]
 
     async def run(self, operator: Operator, stage: Stage) -> None:
         wanted = Conditions.model_validate({self.condition: self.states[self.value == "enabled"]})

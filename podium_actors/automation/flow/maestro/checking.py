@@ -8,7 +8,7 @@ from pydantic_core import ErrorDetails
 
 from podium_actors.automation.flow.stage import varies
 from podium_actors.errors import excerpt, invalid
-from podium_actors.formats.user_text import MistakeError, closest
+from podium_actors.formats.user_text import MistakeError, closest, complaint_of
 from podium_actors.formats.user_yaml import line_of
 from podium_actors.ui.select.maestro import Query, Written
 
@@ -70,8 +70,7 @@ def _place(name: str, path: Sequence[Any]) -> str:
 
 
 def _problem(detail: ErrorDetails) -> str:
-    said = detail["msg"].removeprefix("Value error, ").replace("Input should", "should")
-    return _IN_YAML_TERMS.get(detail["type"], said)
+    return complaint_of(detail, _IN_YAML_TERMS)
 
 
 def _instead(model: type[Written], path: Sequence[Any]) -> str | None:

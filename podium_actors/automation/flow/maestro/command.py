@@ -20,12 +20,18 @@ from podium_actors.ui.stillness import FRAME_GAP_S
 
 LOOKUP_S = 17.0
 OPTIONAL_LOOKUP_S = 7.0
+MAX_WAIT_MS = 3_600_000
 REACTION_S = 0.2  # an app that has not begun to change by then is taken to be at rest
 FRESH_S = 0.02  # a read that ended no longer ago is as new as the step's own would be
 
 Wait = Callable[[Operator, Selector, float], Awaitable[Screen]]
-Millis = Annotated[int, Field(ge=0, le=3_600_000)]
+Millis = Annotated[int, Field(ge=0, le=MAX_WAIT_MS)]
 AnyCase = BeforeValidator(lambda word: word.lower() if isinstance(word, str) else word)
+
+
+def is_on(flag: object) -> bool:
+    """Of a boolean as it is written, before its command is checked."""
+    return str(flag).lower() in ("true", "yes", "on")
 
 
 class Noted(Report):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from podium_actors.automation.flow.maestro.checking import SEE_THE_SHEET
-from podium_actors.automation.flow.maestro.command import Command
+from podium_actors.automation.flow.maestro.command import Command, is_on
 from podium_actors.automation.flow.maestro.table import COMMANDS
 from podium_actors.automation.flow.stage import strings_in
 from podium_actors.errors import excerpt
@@ -108,8 +108,7 @@ def css_in(given: object) -> Iterator[str]:
 
 def is_optional(given: Mapping[str, Any]) -> bool:
     holders = [given, *(given.get(key) for key in _SELECTOR_KEYS)]
-    flags = (str(h.get("optional")).lower() for h in holders if isinstance(h, dict))
-    return any(flag in ("true", "yes", "on") for flag in flags)
+    return any(is_on(holder.get("optional")) for holder in holders if isinstance(holder, dict))
 
 
 def title_of(name: str, given: Mapping[str, Any]) -> str:

@@ -10,9 +10,9 @@ from podium_actors.automation import gestures
 from podium_actors.automation.aiming import Aim, aim, on_screen, take_aim
 from podium_actors.automation.effects import await_change, readable
 from podium_actors.automation.flow.maestro.command import (
+    MAX_WAIT_MS,
     AnyCase,
     Command,
-    Millis,
     come_to_rest,
     just_seen,
 )
@@ -34,6 +34,7 @@ from podium_actors.ui.select.resolve import not_found
 LONG_PRESS_MS = 3000
 SWIPE_MS = 400
 _REPEAT_DELAY_MS = 100
+_SCROLL_MS = 20_000
 _CENTRING_SWIPES = 5
 _PERCENT_PATHS: dict[Direction, tuple[int, int, int, int]] = {
     "up": (50, 50, 50, 10),
@@ -191,7 +192,7 @@ def _seen(screen: Screen, element: Element) -> Rect:
 class ScrollUntilVisible(Command):
     element: Query
     direction: Annotated[Direction, AnyCase] = "down"
-    timeout: Millis = 20_000
+    timeout: int = Field(_SCROLL_MS, le=MAX_WAIT_MS)
     speed: int = Field(40, ge=0, le=100)
     visibility_percentage: int = 100
     center_element: bool = False
@@ -199,7 +200,7 @@ class ScrollUntilVisible(Command):
 
     @property
     def waits_s(self) -> float:
-        return self.timeout / 1000
+        return (_SCROLL_MS if self.timeout < 0 else self.timeout) / 1000  # as in Maestro
 
     async def run(self, operator: Operator, stage: Stage) -> Report:
         until, sought = Deadline.after(self.waits_s), self.element.selector

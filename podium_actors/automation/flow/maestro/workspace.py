@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Set as AbstractSet
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +15,11 @@ from podium_actors.automation.confinement import confine_read
 from podium_actors.automation.flow.maestro.checking import build, check
 from podium_actors.automation.flow.maestro.compiler import INLINE, compile_file, compile_text
 from podium_actors.automation.flow.maestro.control import Header, Words
-from podium_actors.automation.flow.model import Flow, FlowResult
+from podium_actors.automation.flow.model import Flow
 from podium_actors.errors import Code, PodiumError, excerpt, invalid
 from podium_actors.formats.user_text import MistakeError
 from podium_actors.formats.user_yaml import line_of, load_document, load_documents
-from podium_actors.runtime.user_files import read_text
+from podium_actors.runtime.user_files import file_named, read_text
 from podium_actors.settings import Settings
 from podium_actors.ui.select.maestro import Written
 from podium_actors.ui.select.patterns import whole_match
@@ -71,12 +72,11 @@ class Suite:
             raise error
         return [entry.flow for entry in self.entries if entry.flow]
 
-    def goes_on(self, position: int, earlier: Sequence[FlowResult]) -> bool:
-        """Whether one device runs the flow at `position`, after what has run on it."""
-        errors = [step.error for result in earlier if (step := result.failure) and step.error]
-        if any(error.code in FATAL for error in errors):
+    def goes_on(self, position: int, failures: AbstractSet[Code]) -> bool:
+        """Whether one device runs the flow at `position`, after what has failed on it."""
+        if not failures.isdisjoint(FATAL):
             return False
-        return not errors or self.continue_on_failure or position >= self.ordered
+        return not failures or self.continue_on_failure or position >= self.ordered
 
 
 def load_text(text: str, settings: Settings) -> Suite:
@@ -93,13 +93,16 @@ def load_files(paths: Sequence[Path], settings: Settings) -> Suite:
 def load_folder(
     folder: Path, settings: Settings, include: Sequence[str] = (), exclude: Sequence[str] = ()
 ) -> Suite:
-    for path in (folder, *(folder / name for name in _CONFIGS)):
-        confine_read(path, settings)
+    confine_read(folder, settings)
     if not os.path.isdir(folder):  # noqa: PTH112 - this one never raises
         raise PodiumError(Code.FILE_ERROR, f"There is no folder {folder}.", "Check the path.")
-    config, mistake_at = _config_of(folder)
-    paths = _selected(folder, config.flows or ["*"])
-    if not paths:
+    config, mistake_at = _config_of(folder, settings)
+    headers = {
+        path: _header(documents)
+        for path in _selected(folder, config.flows or ["*"])
+        if not _is_a_config(documents := _documents(path))
+    }
+    if not headers:
         raise invalid(
             f"No flow in {folder} matches {excerpt(', '.join(config.flows or ['*']))}.",
             'Subfolders count only if config.yaml lists them, as in flows: ["**"]. '
@@ -107,20 +110,19 @@ def load_folder(
         )
     wanted, unwanted = {*include, *config.include_tags}, {*exclude, *config.exclude_tags}
     named = {}
-    for path in paths:
-        header = _header(path)
+    for path, header in headers.items():
         # A flow whose tags cannot be read stays in, so that its mistake is reported.
         tags = set(header.tags) if header else wanted - unwanted
         if (not wanted or tags & wanted or not header) and not tags & unwanted:
             named[path] = (header and header.name) or path.stem
     if not named:
         raise invalid(
-            f"The tags leave none of the {len(paths)} flows in {folder}.",
+            f"The tags leave none of the {len(headers)} flows in {folder}.",
             "Check includeTags and excludeTags, in the call and in config.yaml.",
         )
     order = config.execution_order or _Order.model_validate({})
     first = _in_order(named, order.flows_order, mistake_at)
-    entries = [_entry(path, settings) for path in [*first, *(p for p in named if p not in first)]]
+    entries = [_entry(path, settings) for path in dict.fromkeys([*first, *named])]
     return Suite(entries, len(first), order.continue_on_failure)
 
 
@@ -131,9 +133,10 @@ def _entry(path: Path, settings: Settings) -> Entry:
         return Entry(str(path), error=error)
 
 
-def _config_of(folder: Path) -> tuple[_Config, tuple[str, int]]:
+def _config_of(folder: Path, settings: Settings) -> tuple[_Config, tuple[str, int]]:
     """With the file and line of its order of flows."""
-    path = next((folder / name for name in _CONFIGS if (folder / name).is_file()), None)
+    if path := file_named(folder, *_CONFIGS):
+        confine_read(path, settings)
     given = (load_document(read_text(path), str(path), typed=False) if path else None) or {}
     at = str(path), line_of(given, ["executionOrder", "flowsOrder"])
     if foreign := check(_Config, given, "config", str(path), 1):
@@ -153,33 +156,48 @@ def _in_order(named: dict[Path, str], order: Sequence[str], at: tuple[str, int])
     return [by_name[name] for name in present]
 
 
-def _header(path: Path) -> Header | None:
-    with suppress(PodiumError, ValueError, IndexError):
-        first = load_documents(read_text(path), str(path))[0].value
-        return Header.model_validate({} if isinstance(first, list) else first)
+def _documents(path: Path) -> list[object]:
+    """None of a file with a mistake, which compiling it will report."""
+    with suppress(PodiumError):
+        return [document.value for document in load_documents(read_text(path), str(path))]
+    return []
+
+
+def _header(documents: Sequence[object]) -> Header | None:
+    with suppress(ValueError, IndexError):
+        return Header.model_validate({} if isinstance(documents[0], list) else documents[0])
     return None
 
 
-def _is_a_config(path: Path) -> bool:
-    with suppress(PodiumError):
-        given = load_document(read_text(path), str(path))
-        return isinstance(given, dict) and set(given) <= _CONFIG_KEYS
-    return False
+def _is_a_config(documents: Sequence[object]) -> bool:
+    return (
+        len(documents) == 1
+        and isinstance(given := documents[0], dict)
+        and set(given) <= _CONFIG_KEYS
+    )
 
 
 def _selected(folder: Path, globs: Sequence[str]) -> list[Path]:
-    def any_of(patterns: Sequence[str], name: str) -> bool:
-        tests = (whole_match(f"(?-i:{_regex(p.removeprefix('./'))})") for p in patterns)
-        return any(test(name) for test in tests if test)
-
     positive = [glob for glob in globs if not glob.startswith("!")]
     negative = [glob[1:] for glob in globs if glob.startswith("!")]
     deep = any("/" in glob or "**" in glob for glob in positive)
     names = sorted(_yaml_files(folder, deep=deep))
-    paths = [folder / n for n in names if any_of(positive, n) and not any_of(negative, n)]
+    wanted, unwanted = _any_of(positive), _any_of(negative)
+    paths = [folder / name for name in names if wanted(name) and not unwanted(name)]
     if len(paths) > MAX_FLOWS:
         raise invalid(f"{folder} has over {MAX_FLOWS:,} flows.", "Run it in parts.")
-    return [path for path in paths if not _is_a_config(path)]
+    return paths
+
+
+def _any_of(globs: Sequence[str]) -> Callable[[str], bool]:
+    """The letter case of a file's suffix does not count."""
+    tests = [whole_match(f"(?-i:{_regex(glob.removeprefix('./'))})") for glob in globs]
+
+    def matches(name: str) -> bool:
+        stem, _, suffix = name.rpartition(".")
+        return any(test(n) for test in tests if test for n in {name, f"{stem}.{suffix.lower()}"})
+
+    return matches
 
 
 def _yaml_files(folder: Path, *, deep: bool) -> Iterator[str]:
@@ -190,7 +208,8 @@ def _yaml_files(folder: Path, *, deep: bool) -> Iterator[str]:
             raise invalid(f"{folder} holds over {MAX_WALKED:,} files.", "Name the flows' folder.")
         for name in files:
             # Copying from a Mac leaves a ._ companion beside each file.
-            if name.endswith((".yaml", ".yml")) and name[:2] != "._" and name not in _CONFIGS:
+            lower = name.lower()
+            if lower.endswith((".yaml", ".yml")) and name[:2] != "._" and lower not in _CONFIGS:
                 yield Path(parent, name).relative_to(folder).as_posix()
         if not deep:
             return
