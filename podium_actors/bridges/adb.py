@@ -13,6 +13,7 @@ from podium_actors.formats.adb_text import AdbEntry, parse_devices
 from podium_actors.runtime.processes import decode
 
 DEFAULT_PORT = 5037
+MAX_REQUEST = 0xFFFF
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _STATE_REMEDIES = {
     "unauthorized": "Unlock the phone and accept its 'Allow USB debugging' prompt.",
@@ -22,6 +23,7 @@ _STATE_REMEDIES = {
     "no permissions": "Give your user access to the USB device: add a udev rule, join the "
     "plugdev group, and reconnect it.",
 }
+_SHARED_SERIAL = "Unplug the other one, or attach it by its address with `adb connect`."
 
 Pipe = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
@@ -38,6 +40,14 @@ def remedy_for(state: str) -> str:
     return _STATE_REMEDIES.get(state, "Boot the device into Android, then try again.")
 
 
+def too_long(most: int) -> UndeliveredError:
+    return UndeliveredError(
+        Code.INVALID_ARGUMENT,
+        f"The command is longer than the {most:,} bytes that adb takes for this device.",
+        "Send less text.",
+    )
+
+
 class Address(msgspec.Struct, frozen=True):
     host: str = "localhost"
     port: int = DEFAULT_PORT
@@ -48,7 +58,7 @@ class Address(msgspec.Struct, frozen=True):
         """Follows adb's own precedence."""
         if spec := environ.get("ADB_SERVER_SOCKET", "").strip():
             scheme, _, rest = spec.partition(":")
-            if scheme in ("local", "localfilesystem") and rest:
+            if scheme in ("local", "localfilesystem") and rest and hasattr(socket, "AF_UNIX"):
                 return cls(path=rest)
             host, _, port = rest.rpartition(":") if scheme == "tcp" else ("", "", "")
             variable = "ADB_SERVER_SOCKET"
@@ -132,7 +142,7 @@ class AdbServer:
             if not address.path:
                 sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             await loop.sock_connect(sock, target)
-        except OSError as error:
+        except (OSError, UnicodeError) as error:  # the second is from a malformed host name
             sock.close()
             raise ServerUnreachableError(
                 Code.DEVICE_UNAVAILABLE,
@@ -146,8 +156,8 @@ class AdbServer:
 
     async def _request(self, sock: socket.socket, request: str, about: str, *, last: bool) -> None:
         payload = request.encode()
-        if len(payload) > 0xFFFF:
-            raise invalid("The command is longer than adb's limit of 64 KiB.", "Send less text.")
+        if len(payload) > MAX_REQUEST:
+            raise too_long(MAX_REQUEST)
         try:
             with link_errors(about or "the adb server"):
                 await asyncio.get_running_loop().sock_sendall(
@@ -205,6 +215,12 @@ def _refusal(serial: str, reason: str) -> UndeliveredError:
             f"{serial} is not connected.",
             "Reconnect it, or pick a device from device_list.",
         )
+    if "more than one device" in reason:
+        message = f"Two devices have the serial {serial}, so adb cannot tell them apart."
+        return UndeliveredError(Code.DEVICE_UNAVAILABLE, message, _SHARED_SERIAL)
+    if "insufficient permissions" in reason:  # adb says so of any such device, not only of this
+        message = f"adb does not see {serial}, and has no access to a device on USB."
+        return UndeliveredError(Code.DEVICE_UNAVAILABLE, message, remedy_for("no permissions"))
     for state, remedy in _STATE_REMEDIES.items():
         if state in reason:
             return UndeliveredError(Code.DEVICE_UNAVAILABLE, f"{serial} is {state}.", remedy)

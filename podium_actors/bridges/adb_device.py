@@ -7,22 +7,25 @@ import socket
 import struct
 import time
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, suppress
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from podium_actors.bridges.adb import AdbServer, Pipe
+from podium_actors.bridges.adb import AdbServer, Pipe, too_long
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, invalid
 from podium_actors.runtime.files import explained
 from podium_actors.runtime.processes import OUTPUT_CAP, Completed, decode
 from podium_actors.runtime.threads import offload
 
 _STDOUT, _STDERR, _EXIT = 1, 2, 3
+# Before Android 7. A longer request makes the adb server abort, for all of its devices.
+MAX_OLD_REQUEST = 4095
 _SYNC_CHUNK = 64 * 1024
 _FILE_CHUNK = 1024 * 1024
 _PICTURE_CAP = 64 * 2**20
+_TIDY_LIMIT_S = 1.0
 _STATUS_MARK = "podium-status:"
 _PID_MARK = "podium-pid:"
-_PID_LINE = re.compile(rf"{_PID_MARK}(\d+)\s".encode())
+_PID_LINE = re.compile(rf"{_PID_MARK}(\d{{1,9}})\s".encode())
 
 _Listener = Callable[[bytearray], None]  # hears all of the output so far, whenever more arrives
 
@@ -51,8 +54,12 @@ class AdbDevice:
             self._features = frozenset(listed.split(","))
         return self._features
 
-    def pipe(self, service: str) -> AbstractAsyncContextManager[Pipe]:
-        return self.server.pipe(self._transport, service, about=self.serial)
+    @asynccontextmanager
+    async def pipe(self, service: str) -> AsyncIterator[Pipe]:
+        if len(service.encode()) > MAX_OLD_REQUEST and "shell_v2" not in await self.features():
+            raise too_long(MAX_OLD_REQUEST)
+        async with self.server.pipe(self._transport, service, about=self.serial) as pipe:
+            yield pipe
 
     async def connect_port(self, port: int) -> socket.socket:
         """A direct pipe to a port on the device, with no forward that could leak or clash."""
@@ -135,9 +142,7 @@ class AdbDevice:
     async def install(self, apk: Path) -> str:
         """Returns what the package manager said. `-t` admits the builds that an IDE makes."""
         if "abb_exec" not in await self.features():
-            remote = f"/data/local/tmp/podium-{time.time_ns()}.apk"
-            await self.push(apk, remote)
-            return (await self.script(["pm", "install", "-r", "-t", remote], ["rm", remote])).output
+            return await self._push_and_install(apk)
         with explained("read", apk):
             size = await offload(lambda: apk.stat().st_size, owner=self.serial)
         service = "abb_exec:" + "\0".join(["package", "install", "-S", str(size), "-r", "-t"])
@@ -149,6 +154,15 @@ class AdbDevice:
             if not (said := decode(await self._to_the_end(reader, OUTPUT_CAP)).strip()):
                 raise EOFError
             return said
+
+    async def _push_and_install(self, apk: Path) -> str:
+        remote = f"/data/local/tmp/podium-{time.time_ns()}.apk"
+        try:
+            await self.push(apk, remote)
+            return (await self.shell("pm", "install", "-r", "-t", remote)).output
+        finally:
+            with suppress(PodiumError, TimeoutError):
+                await asyncio.wait_for(self.shell("rm", "-f", remote), _TIDY_LIMIT_S)
 
     async def _run(self, line: str, listen: _Listener) -> Completed:
         if "shell_v2" not in await self.features():

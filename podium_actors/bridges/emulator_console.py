@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, invalid
@@ -11,7 +12,7 @@ from podium_actors.runtime.threads import offload
 
 TOKEN_FILE = ".emulator_console_auth_token"  # noqa: S105 - a file name
 _MAX_REPLY_LINES = 10_000
-_MAX_LINE = 4000
+MAX_COMMAND = 4000
 
 
 def console_port(serial: str) -> int | None:
@@ -28,9 +29,9 @@ class EmulatorConsole:
         """The reply without its closing OK. A KO is an error."""
         if re.search(r"[\r\n\0]", command):
             raise invalid("A line break would start a second console command.", "Remove it.")
-        if len(command.encode()) > _MAX_LINE:
+        if len(command.encode()) > MAX_COMMAND:
             raise invalid(
-                f"The console takes {_MAX_LINE} bytes a command; the rest would be another.",
+                f"The console takes {MAX_COMMAND} bytes a command; the rest would be another.",
                 "Send less text: each character outside ASCII takes 6 bytes.",
             )
         try:
@@ -42,35 +43,42 @@ class EmulatorConsole:
                 "Check that the emulator runs on this machine, as this user.",
             ) from error
         try:
-            if "Authentication required" in await self._reply(reader, "greeting"):
-                writer.write(f"auth {await offload(self._token)}\n".encode())
-                await self._reply(reader, f"the token in {self._token_path}")
+            await self._sign_in(reader, writer)
             writer.write(f"{command}\n".encode())
             return await self._reply(reader, f"`{' '.join(command.split()[:2])}`")
-        except (OSError, EOFError, ValueError) as error:
-            raise PodiumError(
-                Code.LINK_LOST,
-                f"The console of emulator-{self._port} hung up.",
-                "Check that the emulator still runs, then try again.",
-            ) from error
         finally:
             writer.transport.abort()
 
-    def _token(self) -> str:
+    async def _sign_in(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        try:
+            if "Authentication required" in await self._reply(reader, "greeting"):
+                writer.write(b"auth %b\n" % await offload(self._token))
+                await self._reply(reader, f"the token in {self._token_path}")
+        except PodiumError as error:
+            raise UndeliveredError.like(error) from None
+
+    def _token(self) -> bytes:
+        """As bytes, which is how the emulator reads the same file."""
         with explained("read", self._token_path):
-            return "".join(self._token_path.read_text("utf-8-sig").split())
+            return b"".join(self._token_path.read_bytes().split())
 
     async def _reply(self, reader: asyncio.StreamReader, subject: str) -> str:
         lines: list[str] = []
-        while len(lines) < _MAX_REPLY_LINES and (raw := await reader.readline()):
-            line = decode(raw).strip()
-            if line == "OK" or line.startswith("OK:"):
-                return "\n".join(lines)
-            if line.startswith("KO"):
-                raise PodiumError(
-                    Code.COMMAND_FAILED,
-                    f"The console of emulator-{self._port} refused {subject}: {excerpt(line)}",
-                    "Correct what it names, or restart the emulator.",
-                )
-            lines.append(line)
-        raise EOFError
+        with suppress(OSError, ValueError):  # the second is a line without end
+            while len(lines) < _MAX_REPLY_LINES and (raw := await reader.readline()):
+                line = decode(raw).strip()
+                verdict = line.partition(":")[0]  # a device may be named KOTLIN
+                if verdict == "OK":
+                    return "\n".join(lines)
+                if verdict == "KO":
+                    raise PodiumError(
+                        Code.COMMAND_FAILED,
+                        f"The console of emulator-{self._port} refused {subject}: {excerpt(line)}",
+                        "Correct what it names, or restart the emulator.",
+                    )
+                lines.append(line)
+        raise PodiumError(
+            Code.LINK_LOST,
+            f"The console of emulator-{self._port} hung up.",
+            "Check that the emulator still runs, then try again.",
+        )

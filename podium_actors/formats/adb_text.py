@@ -9,8 +9,11 @@ _DEVICE_LINE = re.compile(
     r"|connecting|bootloader|recovery|rescue|sideload|host|detached|unknown)(?P<rest>\s.*|)"
 )
 _PROPERTY = re.compile(r"\b(model|transport_id):(\S+)")
-_START_ERROR = re.compile(
-    r"^(?:Error:|Exception|\S+Exception\b|Security exception).*", re.MULTILINE
+# At the start of a line, since what a command echoes may hold any word.
+_COMPLAINT = re.compile(
+    r"^(?:Error\b(?! type)|Exception\b|[\w.$]+Exception\b(?![./])|Security exception"
+    r"|Unknown command|(?:cmd: )?Can't find service).*",
+    re.MULTILINE,
 )
 
 
@@ -38,18 +41,22 @@ def parse_packages(listing: str) -> list[str]:
     return re.findall(r"^package:(\S+)", listing, re.MULTILINE)
 
 
-def start_error(output: str) -> str | None:
-    """Why `am start` failed. It prints "Starting:" either way, and old releases exit 0."""
-    match = _START_ERROR.search(output) or re.search(r"^Error type \d+", output, re.MULTILINE)
+def whole_number(text: str) -> int | None:
+    return int(text) if text.isdecimal() and len(text) < 19 else None
+
+
+def complaint(output: str) -> str | None:
+    """Why one of Android's commands failed. Old releases exit 0 either way."""
+    match = _COMPLAINT.search(output) or re.search(r"^Error type \d+", output, re.MULTILINE)
     return match[0].strip() if match else None
 
 
 def parse_size(output: str) -> tuple[int, int] | None:
     """`wm size`: not rotated. An override comes last, and wins."""
-    sizes = re.findall(r"size: (\d+)x(\d+)", output)
+    sizes = re.findall(r"size: (\d{1,5})x(\d{1,5})\b", output)
     return (int(sizes[-1][0]), int(sizes[-1][1])) if sizes else None
 
 
 def parse_density(output: str) -> int | None:
-    densities = re.findall(r"density: (\d+)", output)
+    densities = re.findall(r"density: (\d{1,5})\b", output)
     return int(densities[-1]) if densities else None

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 import msgspec
 
+from podium_actors.formats.adb_text import whole_number
 from podium_actors.formats.crash import MAX_FRAMES, Crash
 from podium_actors.formats.logcat import LogEntry, absolute
 
@@ -37,7 +38,7 @@ def anrs_in_dropbox(dump: str, device_now: datetime) -> list[Crash]:
     for stamp, entry in zip(pieces[::2], pieces[1::2], strict=True):
         body = entry.rstrip("=\n")
         process = _field("Process", body)
-        pid = _number(_field("PID", body) or _find(r"^----- pid (\d+) at", body))
+        pid = whole_number(_field("PID", body) or _find(r"^----- pid (\d+) at", body))
         # The stacks of other processes follow, each with a main thread of its own.
         stacks = body.partition(f"----- pid {pid} at")[2].partition("\n----- ")[0] or body
         frames = _JAVA_FRAME.findall(_find(r'^"main" .*\n((?:.+\n?)*)', stacks))
@@ -127,7 +128,7 @@ def _native(body: str, _dumper_pid: int) -> Crash:
     return Crash(
         kind="native",
         process=process,
-        pid=_number(_find(r"^pid: (\d+)", body)),
+        pid=whole_number(_find(r"^pid: (\d+)", body)),
         bundle_id=_package(process),
         exception=_find(r"^signal \d+ \((\w+)\)", body),
         reason=_field("Abort message", body).strip("'")
@@ -142,7 +143,7 @@ def _native(body: str, _dumper_pid: int) -> Crash:
 
 def _logged_anr(body: str, _system_pid: int) -> Crash:
     process = _find(r"^ANR in (\S+)", body)
-    return _anr(process, _number(_field("PID", body)), _field("Reason", body), body, [])
+    return _anr(process, whole_number(_field("PID", body)), _field("Reason", body), body, [])
 
 
 def _anr(process: str, pid: int | None, reason: str, body: str, frames: list[str]) -> Crash:
@@ -193,7 +194,3 @@ def _find(pattern: str, text: str) -> str:
 
 def _field(name: str, text: str) -> str:
     return _find(rf"^{name}: (.*)", text).strip()
-
-
-def _number(digits: str) -> int | None:
-    return int(digits) if digits.isdecimal() and len(digits) < 10 else None

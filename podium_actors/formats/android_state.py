@@ -1,4 +1,4 @@
-"""What Android and its emulator print about permissions, the lock and snapshots."""
+"""What Android and its emulator print about permissions and snapshots, and take as an SMS."""
 
 import re
 
@@ -45,11 +45,6 @@ def runtime_permissions(dumpsys_package: str, api: int) -> dict[str, bool]:
     unlisted = (known & set(sections.get("requested", ()))) - set(sections.get("install", ()))
     unasked = sorted(unlisted) if api < _LISTS_ALL_FROM_API else []
     return dict.fromkeys(unasked, False) | sections.get("runtime", {})
-
-
-def is_locked(power: str, window: str) -> bool:
-    keyguard = re.search(r"(isKeyguardShowing|mDreamingLockscreen|mShowingLockscreen)=true", window)
-    return "mWakefulness=Awake" not in power or bool(keyguard)
 
 
 def snapshot_names(listing: str) -> list[str]:

@@ -7,8 +7,10 @@ import msgspec
 _WINDOW_HEAD = re.compile(r"^\s*Window #\d+ Window\{\w+ (?:u\d+ )?(.*)\}:", re.MULTILINE)
 _FOCUS = re.compile(r"mCurrentFocus=Window\{\w+ (?:u\d+ )?([^}]*)\}")
 _FOCUSED_APP = re.compile(r"mFocusedApp=.*?ActivityRecord\{\w+ (?:u\d+ )?([\w.]+/[\w.$]+)")
-_REGION = re.compile(r"\((-?\d+),(-?\d+),(-?\d+),(-?\d+)\)")
-_FRAME = re.compile(r"\b(?:mFrame|frame)=\[(-?\d+),(-?\d+)\]\[(-?\d+),(-?\d+)\]")
+_POINT = r"(-?\d{1,9}),(-?\d{1,9})"
+_REGION = re.compile(rf"\({_POINT},{_POINT}\)")
+_FRAME = re.compile(rf"\b(?:mFrame|frame)=\[{_POINT}\]\[{_POINT}\]")
+_KEYGUARD = re.compile(r"(isKeyguardShowing|mDreamingLockscreen|mShowingLockscreen)=true")
 _SYSTEM_DIALOGS = ("Application Not Responding", "Application Error")
 
 Box = tuple[int, int, int, int]
@@ -37,14 +39,23 @@ class WindowState(msgspec.Struct, frozen=True):
 
 def parse_windows(output: str) -> WindowState:
     """`dumpsys window`. From API 29 its `windows` section alone does not name the focus."""
-    # The report opens with the state at the last ANR, if there was one.
-    if "WINDOW MANAGER LAST ANR" in output and "WINDOW MANAGER POLICY STATE" in output:
-        output = output[output.rindex("WINDOW MANAGER POLICY STATE") :]
+    output = _present(output)
     pieces = _WINDOW_HEAD.split(output)
     windows = [_window(title, body) for title, body in zip(pieces[1::2], pieces[2::2], strict=True)]
     focus, app = _FOCUS.search(output), _FOCUSED_APP.search(output)
     resumed = next((w.title for w in windows if w.visible and _is_activity(w)), "")
     return WindowState(focus[1] if focus else "", app[1] if app else resumed, windows)
+
+
+def is_locked(power: str, window: str) -> bool:
+    return "mWakefulness=Awake" not in power or bool(_KEYGUARD.search(_present(window)))
+
+
+def _present(output: str) -> str:
+    """The report opens with the state at the last ANR, if there was one."""
+    if "WINDOW MANAGER LAST ANR" in output:
+        return output.rpartition("WINDOW MANAGER POLICY STATE")[2]
+    return output
 
 
 def _is_activity(window: Window) -> bool:
@@ -69,8 +80,8 @@ def _touchable(body: str) -> Box | None:
     if not (frame := _FRAME.search(body)):
         return None
     left, top, right, bottom = map(int, frame.groups())
-    inset = re.search(r"mGivenContentInsets=\[\d+,(\d+)\]", body)
-    return left, top + (int(inset[1]) if inset else 0), right, bottom
+    inset = re.search(rf"mGivenContentInsets=\[{_POINT}\]", body)
+    return left, top + (int(inset[2]) if inset else 0), right, bottom
 
 
 def keyboard_shown(input_method: str) -> bool:

@@ -27,7 +27,7 @@ def parse_overrides(listing: str) -> dict[str, str | int] | None:
             found[name] = line[1].strip()
             listing = listing.replace(line[0], "")
     for name, (label, words) in _NUMBERED.items():
-        number = re.search(rf"{label}: (\d+)", listing)
+        number = re.search(rf"{label}: (\d{{1,3}})\b", listing)
         if number and (words is None or int(number[1]) in words):
             found[name] = words[int(number[1])] if words else int(number[1])
     return found

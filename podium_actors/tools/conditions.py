@@ -14,7 +14,7 @@ from podium_actors.devices.backends import Backends
 from podium_actors.devices.controls import CONDITIONS, About, Erasing
 from podium_actors.devices.device import B, Observer, Operator
 from podium_actors.devices.sources import DeviceLost
-from podium_actors.errors import Code, PodiumError, outcome_unknown
+from podium_actors.errors import Code, PodiumError, UndeliveredError, outcome_unknown
 from podium_actors.runtime.files import write_atomically
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
@@ -185,6 +185,10 @@ async def _interrupting(
             await work(backends.in_order[0])
     except TimeoutError:
         raise outcome_unknown("It may still be under way; timeoutMs waits longer.") from None
+    except PodiumError as error:
+        if error.code is Code.LINK_LOST and not isinstance(error, UndeliveredError):
+            raise outcome_unknown(error.message) from error
+        raise
 
 
 async def _switch_off(args: Manage, ctx: Context) -> Managed:

@@ -24,7 +24,7 @@ LISTINGS = {
 def test_every_adb_capture(path, line_end):
     text = path.read_text("utf-8").replace("\n", line_end)
     if path.stem.startswith("am-start"):
-        assert adb_text.start_error(text).startswith("Error: Activity not started")
+        assert adb_text.complaint(text).startswith("Error: Activity not started")
     else:
         expected = LISTINGS[path.stem.removeprefix("devices-l-")]
         assert adb_text.parse_devices(text) == [adb_text.AdbEntry(*entry) for entry in expected]

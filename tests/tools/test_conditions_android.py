@@ -7,7 +7,7 @@ import json
 import pytest
 
 from podium_actors.bridges.emulator_console import EmulatorConsole
-from podium_actors.devices.android.dials import TALKBACK
+from podium_actors.devices.android.settings_dials import TALKBACK
 from podium_actors.errors import PodiumError
 from tests.harness import APP, eventually
 

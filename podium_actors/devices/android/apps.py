@@ -6,15 +6,18 @@ from pathlib import Path
 
 from podium_actors.devices.android.shell import ShellBackend
 from podium_actors.devices.capabilities import App, AppState
-from podium_actors.errors import Code, PodiumError, invalid, partly_delivered
-from podium_actors.formats.adb_text import parse_packages, start_error
+from podium_actors.devices.controls import Extra, LaunchOptions
+from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid, partly_delivered
+from podium_actors.formats.adb_text import complaint, parse_packages
 from podium_actors.runtime.deadline import comes_true
+from podium_actors.runtime.files import explained
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.text import quoted
 
 _PACKAGE = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+|android", re.ASCII)
 _MAIN, _VIEW = "android.intent.action.MAIN", "android.intent.action.VIEW"
 _LAUNCHER = "android.intent.category.LAUNCHER"
+_BUNDLES = (".aab", ".apks", ".xapk")
 _INSTALL_REMEDIES = {
     "UPDATE_INCOMPATIBLE": "It is signed with another key: app_uninstall the old one first.",
     "VERSION_DOWNGRADE": "A newer version is installed: app_uninstall it first.",
@@ -27,8 +30,16 @@ _INSTALL_REMEDIES = {
 
 class PackageManager(ShellBackend):
     async def install(self, path: Path) -> str:
-        if path.suffix.lower() != ".apk" or not await offload(path.is_file):
-            raise invalid(f"{path} is not an .apk file.", "Give the path of a built .apk.")
+        if path.suffix.lower() in _BUNDLES:
+            raise invalid(
+                f"{path} is a bundle, not an .apk file.",
+                "Build an APK (assembleDebug), or use `bundletool build-apks --mode=universal`.",
+            )
+        with explained("read", path):
+            if path.suffix.lower() != ".apk" or not await offload(path.is_file):
+                raise invalid(
+                    f"{path} is not an .apk file, or is missing.", "Give the path of a built .apk."
+                )
         output = await self._adb.install(path)
         if not re.search(r"^Success", output, re.MULTILINE):
             remedies = (remedy for sign, remedy in _INSTALL_REMEDIES.items() if sign in output)
@@ -46,15 +57,33 @@ class PackageManager(ShellBackend):
     async def launch(self, bundle_id: str) -> str:
         """By its activity where possible: `monkey` also switches auto-rotation on."""
         if activity := await self._launcher_activity(_checked(bundle_id)):
-            intent = ["-a", _MAIN, "-c", _LAUNCHER, "-n", activity]
-            return await self._start(f"launch {bundle_id}", intent, "Install the app again.")
+            return await self._open(activity)
         await self._require(bundle_id)
         output = (await self._adb.shell("monkey", "-p", bundle_id, "-c", _LAUNCHER, "1")).output
         if "Events injected: 1" not in output:
-            raise self._failed(
-                f"launch {bundle_id}", "it has no launcher activity", "Open it with open_url."
-            )
+            raise self._not_launchable(bundle_id)
         return "Events injected: 1"
+
+    async def launch_with(self, bundle_id: str, options: LaunchOptions) -> str:
+        if options.arguments or options.environment:
+            raise UndeliveredError(
+                Code.UNSUPPORTED,
+                "An Android app takes no arguments and no environment.",
+                "Pass extras, which it reads from its intent.",
+            )
+        await self._require(bundle_id)
+        if activity := await self._launcher_activity(bundle_id):
+            extras = [word for pair in options.extras.items() for word in _extra(*pair)]
+            return await self._open(activity, "-S", *extras)
+        if options.extras:
+            raise self._not_launchable(bundle_id)
+        await self.terminate(bundle_id)  # before Android 7 only `monkey` finds the activity
+        return await self.launch(bundle_id)
+
+    async def clear_data(self, bundle_id: str) -> None:
+        await self._require(bundle_id)
+        if "Success" not in (output := await self.run("pm", "clear", bundle_id)):
+            raise self._failed(f"clear {bundle_id}", output, "Uninstall it and install it again.")
 
     async def terminate(self, bundle_id: str) -> str:
         async def stopped() -> bool:
@@ -90,9 +119,18 @@ class PackageManager(ShellBackend):
                     return word
         return None
 
+    async def _open(self, activity: str, *options: str) -> str:
+        intent = ["-a", _MAIN, "-c", _LAUNCHER, "-n", activity, *options]
+        app = activity.partition("/")[0]
+        return await self._start(f"launch {app}", intent, "Install the app again.")
+
+    def _not_launchable(self, bundle_id: str) -> PodiumError:
+        reason = "it has no launcher activity"
+        return self._failed(f"launch {bundle_id}", reason, "Open it with open_url.")
+
     async def _start(self, what: str, intent: list[str], remedy: str) -> str:
         done = await self._adb.shell("am", "start", "-W", *intent)
-        if (error := start_error(f"{done.stdout}\n{done.stderr}")) or done.status:
+        if (error := complaint(f"{done.stdout}\n{done.stderr}")) or done.status:
             raise self._failed(what, error or done.output, remedy)
         return done.output
 
@@ -123,6 +161,14 @@ class PackageManager(ShellBackend):
             return bool(found.stdout.strip())
         processes = (await self._adb.shell("ps")).stdout  # before Android 7
         return any(line.split()[-1:] == [bundle_id] for line in processes.splitlines())
+
+
+def _extra(name: str, value: Extra) -> tuple[str, str, str]:
+    if isinstance(value, bool):
+        return "--ez", name, str(value).lower()
+    if isinstance(value, int):
+        return "--ei" if -(2**31) <= value < 2**31 else "--el", name, str(value)
+    return "--ef" if isinstance(value, float) else "--es", name, str(value)
 
 
 def _checked(bundle_id: str) -> str:

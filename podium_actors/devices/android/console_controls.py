@@ -8,11 +8,11 @@ from podium_actors.bridges.emulator_console import EmulatorConsole
 from podium_actors.devices.android.emulators import ConsoleBackend
 from podium_actors.devices.controls import About, CallAction, Dial, Reading, Value
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
+from podium_actors.formats.adb_text import whole_number
 from podium_actors.formats.android_state import sms_text, snapshot_names
 from podium_actors.runtime.deadline import comes_true
 
 _UNENROLLED_FINGER = 9999
-_SHUTDOWN_LIMIT_S = 600.0  # the caller's deadline ends it sooner
 
 
 class ConsoleDial(ConsoleBackend, Dial):
@@ -21,23 +21,36 @@ class ConsoleDial(ConsoleBackend, Dial):
         return {name.strip(): "".join(value.split()[:1]) for name, _, value in lines}
 
 
-class BatteryLevel(ConsoleDial):
+class BatteryDial(ConsoleDial):
+    async def _battery(self) -> dict[str, str]:
+        """Without a battery the console says OK to every change, and makes none."""
+        facts = await self._facts("power display")
+        if (facts.get("present"), facts.get("health")) == ("false", "Unknown"):
+            raise UndeliveredError(
+                Code.UNSUPPORTED,
+                "This virtual device has no battery.",
+                "Set hw.battery=yes in its config.ini, and boot it cold.",
+            )
+        return facts
+
+
+class BatteryLevel(BatteryDial):
     async def get(self, _: About) -> Reading | None:
-        level = (await self._facts("power display")).get("capacity", "")
-        return Reading(int(level)) if level.isdecimal() else None
+        level = whole_number((await self._battery()).get("capacity", ""))
+        return None if level is None else Reading(level)
 
     async def set(self, value: Value, _: About) -> None:
         await self._console.run(f"power capacity {value}")
 
 
-class Charging(ConsoleDial):
+class Charging(BatteryDial):
     async def get(self, _: About) -> Reading | None:
-        facts = await self._facts("power display")
+        facts = await self._battery()
         status = {"Not": "not-charging"}.get(facts.get("status", ""), facts.get("status", ""))
         return Reading(facts["AC"] == "online", status.lower()) if "AC" in facts else None
 
     async def set(self, value: Value, about: About) -> None:
-        full = (await self._facts("power display")).get("capacity") == "100"
+        full = (await self._battery()).get("capacity") == "100"
         status = ("full" if full else "charging") if value else "discharging"
         await self.put_back(Reading(value, status), about)
 
@@ -60,9 +73,10 @@ class Shaping(ConsoleDial):
         names, unit = ("minimum latency", "maximum latency"), 1
         if self._what == "speed":
             names, unit = ("upload speed", "download speed"), 1000
-        if not all(facts.get(name, "").isdecimal() for name in names):
+        low, high = (whole_number(facts.get(name, "")) for name in names)
+        if low is None or high is None:
             return None
-        figures = [int(facts[name]) / unit for name in names]
+        figures = low / unit, high / unit
         return Reading(":".join(f"{f:.10g}" for f in figures) if any(figures) else self.usual)
 
     async def set(self, value: Value, _: About) -> None:
@@ -132,7 +146,7 @@ class EmulatorControls(ConsoleBackend):
 
         await self._console.run("kill")
         with partly_delivered():
-            await comes_true(gone, _SHUTDOWN_LIMIT_S)
+            await comes_true(gone, math.inf)  # the caller has a deadline
 
     async def snapshots(self) -> list[str]:
         return snapshot_names(await self._console.run("avd snapshot list"))

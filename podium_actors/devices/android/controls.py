@@ -7,11 +7,12 @@ from pathlib import Path
 
 from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.bridges.emulator_console import EmulatorConsole
-from podium_actors.devices.android import console_controls, dials
+from podium_actors.devices.android import app_dials, console_controls, dials, settings_dials
+from podium_actors.devices.android.apps import PackageManager
 from podium_actors.devices.android.resident import ResidentUi
 from podium_actors.devices.backends import Backends
-from podium_actors.devices.controls import Controls, Dial, Extra, LaunchOptions
-from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
+from podium_actors.devices.controls import Controls, Dial
+from podium_actors.errors import Code, PodiumError, partly_delivered
 from podium_actors.formats.apk import describe_apk
 from podium_actors.formats.app_file import AppFile
 from podium_actors.formats.dumpsys import parse_windows
@@ -19,10 +20,9 @@ from podium_actors.runtime.threads import offload
 
 _KEY_NAMES = {"DELETE": "DEL", "NOTIFICATIONS": "NOTIFICATION"}
 _SCAN = "android.intent.action.MEDIA_SCANNER_SCAN_FILE"
-_LAUNCH = ("-a", "android.intent.action.MAIN", "-c", "android.intent.category.LAUNCHER")
 
 
-class ShellControls(dials.AndroidShell):
+class ShellControls(PackageManager):
     async def describe(self, path: Path) -> AppFile | None:
         return await offload(lambda: describe_apk(path), owner=self._adb.serial)
 
@@ -35,30 +35,6 @@ class ShellControls(dials.AndroidShell):
         raise PodiumError(
             Code.NOT_FOUND, f"No app is in front on {self._adb.serial}.", "Give a bundleId."
         )
-
-    async def launch_with(self, bundle_id: str, options: LaunchOptions) -> str:
-        if options.arguments or options.environment:
-            raise UndeliveredError(
-                Code.UNSUPPORTED,
-                "An Android app takes no arguments and no environment.",
-                "Pass extras, which it reads from its intent.",
-            )
-        await self._require(bundle_id)
-        if not (activity := await self._launcher_activity(bundle_id)):
-            if not options.extras:  # before Android 7 only `monkey` finds the activity
-                await self.terminate(bundle_id)
-                return await self.launch(bundle_id)
-            raise self._failed(
-                f"launch {bundle_id}", "it has no launcher activity", "Open it with open_url."
-            )
-        extras = [word for pair in options.extras.items() for word in _extra(*pair)]
-        intent = ["-S", *_LAUNCH, "-n", activity, *extras]
-        return await self._start(f"launch {bundle_id}", intent, "Install the app again.")
-
-    async def clear_data(self, bundle_id: str) -> None:
-        await self._require(bundle_id)
-        if "Success" not in (output := await self.run("pm", "clear", bundle_id)):
-            raise self._failed(f"clear {bundle_id}", output, "Uninstall it and install it again.")
 
     async def add_media(self, paths: Sequence[Path]) -> None:
         """A file of the same name is kept: the new one gets a number."""
@@ -78,31 +54,23 @@ class ShellControls(dials.AndroidShell):
         await self.run("input", "keyevent", f"KEYCODE_{_KEY_NAMES.get(key, key)}")
 
 
-def _extra(name: str, value: Extra) -> tuple[str, str, str]:
-    if isinstance(value, bool):
-        return "--ez", name, str(value).lower()
-    if isinstance(value, int):
-        return "--ei" if -(2**31) <= value < 2**31 else "--el", name, str(value)
-    return "--ef" if isinstance(value, float) else "--es", name, str(value)
-
-
 def android_controls(
     adb: AdbDevice, console: EmulatorConsole | None, resident: ResidentUi
 ) -> Controls:
     shell = Backends(ShellControls(adb))
     everywhere: dict[str, Dial] = {
         "appearance": dials.Appearance(adb),
-        "fontScale": dials.FontScale(adb),
-        "reduceMotion": dials.ReduceMotion(adb),
-        "screenReader": dials.ScreenReader(adb),
-        "autoRotate": dials.AutoRotate(adb),
-        "permissions": dials.Permissions(adb),
-        "locale": dials.AppLocale(adb),
+        "fontScale": settings_dials.FontScale(adb),
+        "reduceMotion": settings_dials.ReduceMotion(adb),
+        "screenReader": settings_dials.ScreenReader(adb),
+        "autoRotate": settings_dials.AutoRotate(adb),
+        "permissions": app_dials.Permissions(adb),
+        "locale": app_dials.AppLocale(adb),
         "clipboard": dials.Clipboard(resident),
         "airplane": dials.Radio(adb, "airplane_mode_on", "cmd", "connectivity", "airplane-mode"),
         "wifi": dials.Radio(adb, "wifi_on", "svc", "wifi"),
         "mobileData": dials.MobileData(adb, "mobile_data", "svc", "data"),
-        "proxy": dials.PhoneProxy(adb),
+        "proxy": settings_dials.PhoneProxy(adb),
         "locked": dials.Locked(adb),
     }
     controls = Controls(

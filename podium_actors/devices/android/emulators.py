@@ -23,6 +23,7 @@ PORTS = range(5554, 5683, 2)
 _AVD_NAME = re.compile(r"\w[\w.-]{0,99}")
 _POLL_S = 0.25
 _QUERY_LIMIT_S = 5.0
+GLANCE_S = 1.0
 
 
 class ConsoleBackend:
@@ -44,6 +45,7 @@ class Emulators:
         self._server = server
         self._boots: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._claimed_ports: set[int] = set()
+        self._names: dict[str, tuple[str, str]] = {}  # by serial: its connection, and its AVD
 
     def console(self, serial: str) -> EmulatorConsole | None:
         port = console_port(serial)
@@ -54,6 +56,8 @@ class Emulators:
 
     async def avds(self) -> list[str]:
         """Without a working `emulator` there are none, which must not hide the phones."""
+        if not self._server.address.is_local:  # it would never see one that boots here
+            return []
         with suppress(PodiumError):
             emulator = await offload(emulator_program(self._host.settings).require)
             listed = await self._host.processes.run(
@@ -62,14 +66,21 @@ class Emulators:
             return [line for line in listed.stdout.splitlines() if _AVD_NAME.fullmatch(line)]
         return []
 
-    async def running(self, entries: list[AdbEntry]) -> dict[str, AdbEntry]:
-        """By the name of their AVD."""
+    async def running(
+        self, entries: list[AdbEntry], patience_s: float = _QUERY_LIMIT_S
+    ) -> dict[str, AdbEntry]:
+        """By the name of their AVD. One that hangs keeps its name, or it would pass for stopped."""
 
         async def avd_of(entry: AdbEntry) -> str | None:
+            connection, name = self._names.get(entry.serial, ("", ""))
+            known = name if connection == entry.transport_id else None
             with suppress(PodiumError, TimeoutError):
                 if console := self.console(entry.serial):
-                    return (await asyncio.wait_for(console.run("avd name"), 1.0)).strip()
-            return None
+                    limit = GLANCE_S if known else patience_s
+                    name = await asyncio.wait_for(console.run("avd name"), limit)
+                    self._names[entry.serial] = entry.transport_id, name
+                    return name
+            return known
 
         names = await asyncio.gather(*map(avd_of, entries))
         return {name: entry for name, entry in zip(names, entries, strict=True) if name}
@@ -103,7 +114,9 @@ class Emulators:
         serial = f"emulator-{port}"
         log = self._host.settings.state_dir / "logs" / f"{serial}.log"
         argv = [str(emulator), "-avd", avd, "-port", str(port)]
-        process = await self._host.processes.start_detached(argv, log)
+        # It reports to the server on this port, and does not read ADB_SERVER_SOCKET.
+        env = {"ANDROID_ADB_SERVER_PORT": str(self._server.address.port)}
+        process = await self._host.processes.start_detached(argv, log, env)
         try:
             if await self.await_boot(serial, progress, process):
                 return Booted(serial, already=False)

@@ -8,7 +8,9 @@ from podium_actors.bridges.adb_device import AdbDevice, command_line
 from podium_actors.devices.android.shell import ShellBackend
 from podium_actors.devices.diagnostics import GATHER_S, MAX_RECORD_BYTES, Feed, Sink
 from podium_actors.errors import Code, PodiumError
+from podium_actors.formats.adb_text import whole_number
 from podium_actors.formats.device_log import Record, android_record
+from podium_actors.runtime.threads import offload
 from podium_actors.ui.text import quoted
 
 _UID_OPTION_SINCE, _UID_COLUMN_SINCE = 31, 26
@@ -34,20 +36,20 @@ class Logcat(ShellBackend):
         done = await self._adb.shell("logcat", "-d", "-T", since, *which, *scope.options)
         if done.status:
             raise self._failed("read its log", done.output, "Wait until it has finished booting.")
-        return scope.records(done.stdout.encode())
+        return await offload(lambda: scope.records(done.stdout.encode()), owner=self._adb.serial)
 
     async def clock(self) -> float:
         said = (await self._adb.shell("date", "+%s")).output
-        if not said.isdecimal():
+        if (seconds := whole_number(said)) is None:
             raise self._failed("tell the time", said, "Restart the device.")
-        return float(said)
+        return seconds
 
     async def scope(self, app: str | None) -> "_Scope":
         if app is None:
             return _Scope(None, on_device=False)
         asked = ["getprop", "ro.build.version.sdk"], ["pm", "list", "packages", "-U"]
         level, *lines = (await self._adb.script(*asked)).stdout.split("\n")
-        api = int(level) if level.strip().isdecimal() else 0
+        api = whole_number(level.strip()) or 0
         if api < _UID_COLUMN_SINCE:
             raise PodiumError(
                 Code.UNSUPPORTED,
@@ -60,7 +62,7 @@ class Logcat(ShellBackend):
                 raise self._failed("list its apps", done.output, "Wait until it has booted.")
             lines = done.stdout.split("\n")
         for line in lines:
-            if found := re.match(rf"package:{re.escape(app)} uid:(\d+)", line):
+            if found := re.match(rf"package:{re.escape(app)} uid:(\d{{1,9}})", line):
                 return _Scope(int(found[1]), on_device=api >= _UID_OPTION_SINCE)
         raise PodiumError(
             Code.NOT_FOUND,

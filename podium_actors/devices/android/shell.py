@@ -4,8 +4,9 @@ import re
 
 from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.devices.capabilities import Key
-from podium_actors.errors import Code, PodiumError, excerpt
+from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 from podium_actors.formats import dumpsys
+from podium_actors.formats.adb_text import complaint, whole_number
 from podium_actors.ui.geometry import Rect
 from podium_actors.ui.trees.android_windows import SystemReport
 
@@ -32,9 +33,31 @@ class ShellBackend:
 
     def __init__(self, adb: AdbDevice) -> None:
         self._adb = adb
+        self._api = 0
 
     async def ready(self) -> None:
         await self._adb.features()
+
+    async def run(self, *argv: str) -> str:
+        """For a command whose failure may show only in what it prints."""
+        done = await self._adb.shell(*argv)
+        if done.status or complaint(f"{done.stdout}\n{done.stderr}"):
+            remedy = "Some phones need 'USB debugging (Security settings)' for this."
+            raise self._failed(f"run `{' '.join(argv[:3])}`", done.output, remedy)
+        return done.stdout.strip()
+
+    async def api(self) -> int:
+        if not self._api:
+            self._api = whole_number(await self.run("getprop", "ro.build.version.sdk")) or 0
+        return self._api
+
+    async def need(self, api: int, release: str, what: str) -> None:
+        if await self.api() < api:
+            raise UndeliveredError(
+                Code.UNSUPPORTED,
+                f"{self._adb.serial} is too old to {what} from outside.",
+                f"Use Android {release} or later, or the device's Settings app.",
+            )
 
     def _failed(self, what: str, output: str, remedy: str) -> PodiumError:
         """Names the cause in one line, never as a Java stack trace."""

@@ -14,7 +14,7 @@ from podium_actors.devices.android.controls import android_controls
 from podium_actors.devices.android.crashes import CrashLog
 from podium_actors.devices.android.development import Development
 from podium_actors.devices.android.display import Display
-from podium_actors.devices.android.emulators import AVD_PREFIX, ConsoleBackend, Emulators
+from podium_actors.devices.android.emulators import AVD_PREFIX, GLANCE_S, ConsoleBackend, Emulators
 from podium_actors.devices.android.logcat import Logcat
 from podium_actors.devices.android.resident import ResidentUi
 from podium_actors.devices.android.screenrecord import ScreenRecord
@@ -59,7 +59,7 @@ class AndroidSource:
     async def survey(self) -> list[DeviceInfo]:
         await self._tracked()
         entries, avds = await asyncio.gather(self._server.devices(), self._emulators.avds())
-        running = await self._emulators.running(entries) if avds else {}
+        running = await self._emulators.running(entries, GLANCE_S) if avds else {}
         stopped = [_stopped(avd) for avd in avds if avd not in running]
         return [*map(_connected, entries), *stopped]
 

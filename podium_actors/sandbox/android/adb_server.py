@@ -8,11 +8,12 @@ from collections.abc import Callable
 from podium_actors.sandbox.android.device import FEATURE_SINCE, Device
 from podium_actors.sandbox.android.forwards import AdbError, Forwards
 from podium_actors.sandbox.android.services import block, open_service
-from podium_actors.sandbox.android.shell.process import decode
+from podium_actors.sandbox.android.shell.process import decode, encode
 from podium_actors.sandbox.app.journal import Log
 from podium_actors.sandbox.loop import Listener, first_of
 
 VERSION = 41
+OLD_MAX_PAYLOAD = 4096
 REFUSALS = {
     "offline": "device offline",
     "connecting": "device still connecting",
@@ -80,6 +81,8 @@ class AdbServer:
     def _choose(self, choice: Choice) -> Device:
         how, name = choice
         found = [device for device in self._devices.values() if device.plugged]
+        barred = [device for device in found if device.state.startswith("no permissions")]
+        found = [device for device in found if device not in barred]
         if how == "serial":
             found, missing = [d for d in found if d.serial == name], f"device '{name}' not found"
         elif how == "transport-id":
@@ -90,11 +93,12 @@ class AdbServer:
         else:
             found = [device for device in found if bool(device.hardware.avd) == (how == "local")]
             missing = "no emulators found" if how == "local" else "no devices found"
+        if barred and not found:
+            state = barred[0].state
+            raise AdbError(state.replace("no permissions", "insufficient permissions for device"))
         if len(found) != 1:
             raise AdbError("more than one device/emulator" if found else missing)
         state = found[0].state
-        if state.startswith("no permissions"):
-            raise AdbError(state.replace("no permissions", "insufficient permissions for device"))
         if state in REFUSALS:
             raise AdbError(REFUSALS[state])
         return found[0]
@@ -115,6 +119,9 @@ class AdbServer:
                 writer.write(b"OKAY" + (device.transport_id.to_bytes(8, "little") * with_id))
             if device is None or not device.plugged or device.state in REFUSALS:
                 raise AdbError("device offline (no transport)")  # noqa: TRY301 - one way to fail
+            if device.api < 24 and len(encode(request)) + 1 > OLD_MAX_PAYLOAD:
+                self.stop()  # the real one fails an assertion
+                return
             if not (service := await open_service(device, request)):
                 raise AdbError("closed")  # noqa: TRY301
         except AdbError as error:

@@ -34,6 +34,7 @@ class Conditions:
     """A lock screen that wants a passcode."""
     scanned: list[str] = field(default_factory=list)
     # The rest is an emulator's.
+    has_battery: bool = True
     battery: int = 100
     mains: bool = True
     battery_status: str = "charging"

@@ -17,12 +17,15 @@ ESCAPE = re.compile(r"\\(?:(\\)|(n)|x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4}))")
 
 
 def power(state: Conditions, words: list[str]) -> str:
+    if not state.has_battery:
+        state = Conditions(has_battery=False, battery=0, battery_status="unknown")
     match words:
         case ["display"]:
+            health, present = ("Good", "true") if state.has_battery else ("Unknown", "false")
             status = state.battery_status.replace("-", " ").capitalize()
             return (
                 f"AC: {'online' if state.mains else 'offline'}\nstatus: {status}\n"
-                f"health: Good\npresent: true\ncapacity: {state.battery}\nOK"
+                f"health: {health}\npresent: {present}\ncapacity: {state.battery}\nOK"
             )
         case ["capacity", level] if level.isdecimal() and int(level) <= 100:
             state.battery = int(level)
@@ -30,6 +33,8 @@ def power(state: Conditions, words: list[str]) -> str:
             state.mains = mains == "on"
         case ["status", status] if status in STATUSES:
             state.battery_status = status
+        case ["capacity" | "ac" | "status" as command, *_]:
+            return f'KO: Usage: "{command} <value>"'
         case _:
             return BAD
     return "OK"

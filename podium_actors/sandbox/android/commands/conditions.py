@@ -8,14 +8,15 @@ from podium_actors.sandbox.arguments import ProgramError
 
 
 async def uimode(process: Process) -> None:
-    conditions = process.device.conditions
+    conditions, api = process.device.conditions, process.device.api
+    scheduled = ["custom_schedule", "custom_bedtime"] if api >= 33 else ["custom"] * (api >= 30)
     match process.args:
         case ["night"]:
             pass
-        case ["night", "yes" | "no" | "auto" | "custom_schedule" as mode]:
+        case ["night", mode] if mode in ("yes", "no", "auto", *scheduled):
             conditions.night = mode
         case _:
-            raise ProgramError("Error: mode must be 'yes', 'no', 'auto' or 'custom_schedule'", 255)
+            raise ProgramError("Error: mode must be 'yes', 'no', or 'auto'", 255)
     process.say(f"Night mode: {conditions.night}")
 
 
