@@ -11,10 +11,11 @@ from pydantic import ValidationError
 from podium_actors.automation.condition_forms import Conditions, Permission
 from podium_actors.automation.conditions import Applied, apply, changes_of, dial_of, reading
 from podium_actors.automation.confinement import confine_path
+from podium_actors.automation.trail import trail_of
 from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.backends import Backends
 from podium_actors.devices.controls import About, LaunchOptions
-from podium_actors.devices.device import Observer, Operator
+from podium_actors.devices.device import Observer, Operator, Served
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.runtime.files import explained, user_path
 from podium_actors.runtime.host import Host
@@ -48,6 +49,17 @@ async def _launch(
         options = msgspec.structs.replace(options, locale=None)
     served = await operator.write(controls.launching, lambda b: b.launch_with(bundle_id, options))
     return served.value
+
+
+async def terminate(operator: Operator, bundle_id: str) -> Served[str]:
+    with doing(operator, Deed("terminate", subject=bundle_id)):
+        return await operator.write(operator.driver.apps, lambda b: b.terminate(bundle_id))
+
+
+async def open_url(operator: Operator, url: str) -> Served[str]:
+    with doing(operator, Deed("openUrl", subject=url)):
+        opening = operator.write(operator.driver.apps, lambda b: b.open_url(url))
+        return await trail_of(operator).following({"open": url}, opening)
 
 
 async def clear_state(operator: Operator, bundle_id: str, host: Host) -> None:

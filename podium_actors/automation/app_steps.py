@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from podium_actors.automation.app_control import open_url, terminate
 from podium_actors.automation.batch import OwnStep
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.reports import Report
@@ -39,11 +40,7 @@ class StopStep(OwnStep):
     bundle_id: BundleId
 
     async def perform(self, operator: Operator, _: Surroundings) -> Handled:
-        with doing(operator, Deed("terminate", subject=self.bundle_id)):
-            served = await operator.write(
-                operator.driver.apps, lambda b: b.terminate(self.bundle_id)
-            )
-        return Handled(backend=served.backend)
+        return Handled(backend=(await terminate(operator, self.bundle_id)).backend)
 
 
 class AppState(Report):
@@ -67,7 +64,4 @@ class OpenUrlStep(OwnStep):
     url: Url
 
     async def perform(self, operator: Operator, _: Surroundings) -> Handled:
-        opening = operator.write(operator.driver.apps, lambda b: b.open_url(self.url))
-        with doing(operator, Deed("openUrl", subject=self.url)):
-            served = await trail_of(operator).following({"open": self.url}, opening)
-        return Handled(backend=served.backend)
+        return Handled(backend=(await open_url(operator, self.url)).backend)

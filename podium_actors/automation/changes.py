@@ -48,10 +48,6 @@ class _Stored(msgspec.Struct):
     version: Literal[1] = 1
 
 
-def this_server() -> Identity:
-    return Identity.of(os.getpid())
-
-
 def _folder(settings: Settings) -> Path:
     return settings.state_dir / "conditions"
 
@@ -103,6 +99,26 @@ class Changes:
         later = self.entries[self._place(change) + 1 :]
         return next((each for each in later if each.key == change.key), None)
 
+    def add(
+        self, key: tuple[str, About], value: Value, found: Reading | None, loan: str, usual: Value
+    ) -> Change:
+        """Where nothing could be read, what was there is our own last change, or else `usual`."""
+        if not found:
+            presumed = earlier.value if (earlier := self.latest(key)) else usual
+            found = None if presumed is None else Reading(presumed)
+        change = Change(condition=key[0], about=key[1], value=value, before=found, loan=loan)
+        change.owner = Identity.of(os.getpid()) if loan else None
+        self.entries.append(change)
+        return change
+
+    def merge_repeats(self) -> None:
+        """Of two changes in a row to one condition by one holder, the first knows what was."""
+        for change in list(self.entries):
+            later = self.after(change)
+            if later and later.loan == change.loan and not self._overlapped(change):
+                later.before = change.before
+                self.remove(change)
+
     def remove(self, change: Change) -> None:
         del self.entries[self._place(change)]
 
@@ -123,6 +139,14 @@ class Changes:
                     self._path.unlink(missing_ok=True)
 
         await offload(write, owner=self._device.id)
+
+    def _overlapped(self, change: Change) -> bool:
+        """Permissions cover each other (`all`, groups), so only their full order can be undone."""
+        return change.condition == "permissions" and any(
+            (each.condition, each.about.app) == (change.condition, change.about.app)
+            and each.key != change.key
+            for each in self.entries
+        )
 
     def _place(self, change: Change) -> int:
         return next(i for i, each in enumerate(self.entries) if each is change)

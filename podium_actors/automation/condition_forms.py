@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -14,6 +14,12 @@ from podium_actors.models import Input
 
 MAX_CLIPBOARD = 100_000
 MAX_PUSH_BYTES = 4096
+MAX_SMS = 1000
+MAX_MEDIA = 20
+MAX_WAYPOINTS = 100
+MAX_PERMISSIONS = 50
+MAX_OPTIONS = 50  # of each kind, for one launch
+MAX_OPTION_LENGTH = 4000
 SENSORS = (
     "acceleration", "gyroscope", "magnetic-field", "orientation", "temperature", "proximity",
     "light", "pressure", "humidity",
@@ -94,7 +100,7 @@ def _is_size(size: float | str) -> bool:
 
 def _is_route(points: list[list[float]]) -> bool:
     on_earth = all(len(p) == 2 and abs(p[0]) <= 90 and abs(p[1]) <= 180 for p in points)
-    return on_earth and len(points) != 1 and len(points) <= 100
+    return on_earth and len(points) != 1 and len(points) <= MAX_WAYPOINTS
 
 
 def _are_sensors(sensors: dict[str, list[float]]) -> bool:
@@ -106,17 +112,7 @@ def _are_sensors(sensors: dict[str, list[float]]) -> bool:
 
 def _are_permissions(permissions: dict[str, str]) -> bool:
     names = (re.fullmatch(r"[A-Za-z][A-Za-z0-9_.-]{1,254}", name) for name in permissions)
-    return len(permissions) <= 50 and all(names)
-
-
-def _named(pattern: str) -> AfterValidator:
-    def holds(pairs: dict[str, Extra]) -> bool:
-        return len(pairs) <= 50 and all(
-            re.fullmatch(pattern, name, re.ASCII) and len(str(v)) <= 4000 and "\0" not in str(v)
-            for name, v in pairs.items()
-        )
-
-    return rule(holds, "have at most 50 identifiers, each with at most 4000 characters and no NUL")
+    return len(permissions) <= MAX_PERMISSIONS and all(names)
 
 
 def push_bytes(payload: dict[str, Any]) -> bytes:
@@ -139,13 +135,16 @@ Locale = Annotated[
 ]
 _Size = Annotated[float | str, rule(_is_size, f"be 0.25 to 5, or {', '.join([*SIZES, *STEPS])}")]
 _Permissions = Annotated[
-    dict[str, Permission], rule(_are_permissions, "have at most 50 names such as camera")
+    dict[str, Permission],
+    rule(_are_permissions, f"have at most {MAX_PERMISSIONS} names such as camera"),
 ]
 _Sensors = Annotated[
     dict[str, list[float]],
     rule(_are_sensors, f"give 1 to 3 values within ±10000 for any of {', '.join(SENSORS)}"),
 ]
-_Route = Annotated[list[list[float]], rule(_is_route, "be 2 to 100 [latitude, longitude], or []")]
+_Route = Annotated[
+    list[list[float]], rule(_is_route, f"be 2 to {MAX_WAYPOINTS} [latitude, longitude], or []")
+]
 
 
 class Conditions(Input):
@@ -205,7 +204,8 @@ _Push = Annotated[
     dict[str, Any], rule(_is_push, f"have an aps object, and at most {MAX_PUSH_BYTES} bytes")
 ]
 _Paths = Annotated[
-    list[Annotated[str, READ]], rule(lambda paths: 1 <= len(paths) <= 20, "be 1 to 20 files")
+    list[Annotated[str, READ]],
+    rule(lambda paths: 1 <= len(paths) <= MAX_MEDIA, f"be 1 to {MAX_MEDIA} files"),
 ]
 
 
@@ -218,7 +218,7 @@ class Happening(Input):
     payload: _Push | None = None
     bundle_id: BundleId | None = None
     number: _Number | None = None
-    text: str | None = Field(None, min_length=1, max_length=1000)
+    text: str | None = Field(None, min_length=1, max_length=MAX_SMS)
     call_action: CallAction | None = None
     finger_id: Annotated[int, rule(lambda n: 1 <= n <= 10, "be 1 to 10")] | None = None
     paths: _Paths | None = None
@@ -236,13 +236,19 @@ class Happening(Input):
         return self
 
 
-def _are_arguments(words: list[str]) -> bool:
-    return len(words) <= 50 and all(len(word) <= 1000 and "\0" not in word for word in words)
+_FEW = f"at most {MAX_OPTIONS}, each of at most {MAX_OPTION_LENGTH} characters and no NUL"
 
 
-_Arguments = Annotated[
-    list[str], rule(_are_arguments, "be at most 50, each with at most 1000 characters and no NUL")
-]
+def _are_few(values: Collection[Extra]) -> bool:
+    fit = (len(text) <= MAX_OPTION_LENGTH and "\0" not in text for text in map(str, values))
+    return len(values) <= MAX_OPTIONS and all(fit)
+
+
+def _named(pattern: str) -> AfterValidator:
+    def holds(pairs: dict[str, Extra]) -> bool:
+        return _are_few(pairs.values()) and all(re.fullmatch(pattern, n, re.ASCII) for n in pairs)
+
+    return rule(holds, f"map identifiers to values: {_FEW}")
 
 
 class Starting(Input):
@@ -250,9 +256,9 @@ class Starting(Input):
 
     restart: bool = False
     locale: Locale | None = None
-    arguments: _Arguments | None = None
-    environment: Annotated[dict[str, str], _named(r"[A-Za-z_]\w*")] | None = None
-    extras: Annotated[dict[str, Extra], _named(r"[A-Za-z_][\w.-]*")] | None = None
+    arguments: Annotated[list[str], rule(_are_few, f"be {_FEW}")] | None = None
+    environment: Annotated[dict[str, str], _named(r"[A-Za-z_]\w{0,254}")] | None = None
+    extras: Annotated[dict[str, Extra], _named(r"[A-Za-z_][\w.-]{0,254}")] | None = None
 
     @property
     def options(self) -> LaunchOptions | None:

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Any
 
-from podium_actors.automation.changes import PRIVATE, Change, Changes, this_server
+from podium_actors.automation.changes import PRIVATE, Change, Changes
 from podium_actors.automation.condition_forms import Conditions
 from podium_actors.automation.reports import Report
 from podium_actors.automation.runs.shield import uninterrupted
@@ -37,12 +37,6 @@ class Applied(Report):
 class Restored(Report):
     restored: list[str] | None = None
     not_restored: dict[str, str] | None = None  # with the reason
-
-
-def lacking(observer: Observer, conditions: Conditions) -> list[str]:
-    """Those that this device has no way to set. It asks nothing of the device."""
-    names = dict.fromkeys(name for name, _, _ in conditions.wanted)
-    return [name for name in names if name not in observer.driver.controls.dials]
 
 
 async def foreground(observer: Observer) -> str:
@@ -95,13 +89,9 @@ async def apply(operator: Operator, conditions: Conditions, host: Host, loan: st
             value = asked
             if name == "fontScale" and asked in text_sizes.STEPS:
                 value = text_sizes.stepped(found.value if found else 1, asked)
-            change = Change(condition=name, about=about, value=value, before=found, loan=loan)
-            change.owner = this_server() if loan else None
-            change.before = found or _presumed(changes, change, dial)
-            # On disk first, so that a server killed in between leaves a record.
-            changes.entries.append(change)
+            change = changes.add((name, about), value, found, loan, usual=dial.usual)
             made.append(change)
-            await changes.save()
+            await changes.save()  # first, so that a server killed in between leaves a record
             try:
                 # Or a change still under way could land after its own undoing.
                 shown = await uninterrupted(_set(operator, dial, change, readable=bool(found)))
@@ -119,7 +109,7 @@ async def apply(operator: Operator, conditions: Conditions, host: Host, loan: st
             error.message += f" Not put back: {', '.join(left)}."
         raise
     finally:
-        _merge_repeats(changes)
+        changes.merge_repeats()
         await changes.save()
     return Applied(
         applied=applied,
@@ -137,12 +127,11 @@ async def on_record(
     """For a change that the block makes by other means than a dial, so that `restore` undoes it."""
     changes = await changes_of(operator, host)
     loan = _loan_of_turn.get(operator.turn.claim, "")
-    change = Change(condition=name, about=About(), value=value, before=before, loan=loan)
-    change.owner = this_server() if loan else None
+    usual = None
     if not before:
         dial = dial_of(operator, name)
-        change.before = await reading(operator, dial, About()) or _presumed(changes, change, dial)
-    changes.entries.append(change)
+        before, usual = await reading(operator, dial, About()), dial.usual
+    change = changes.add((name, About()), value, before, loan, usual=usual)
     await changes.save()
     try:
         yield
@@ -150,7 +139,7 @@ async def on_record(
         changes.remove(change)
         raise
     finally:
-        _merge_repeats(changes)
+        changes.merge_repeats()
         await uninterrupted(changes.save())
 
 
@@ -291,29 +280,6 @@ async def _put_back(operator: Operator, change: Change, before: Reading) -> None
         operator.device.extent.forget()  # it may turn the screen
         await operator.write(Backends(dial), lambda d: d.put_back(before, change.about))
         await _read_back(operator, dial, change, before.value)
-
-
-def _presumed(changes: Changes, change: Change, dial: Dial) -> Reading | None:
-    if earlier := changes.latest(change.key):
-        return Reading(earlier.value)
-    return None if dial.usual is None else Reading(dial.usual)
-
-
-def _merge_repeats(changes: Changes) -> None:
-    """Of two changes in a row to one condition by one holder, the first knows what was there."""
-    for change in list(changes.entries):
-        later = changes.after(change)
-        if later and later.loan == change.loan and not _overlapped(changes.entries, change):
-            later.before = change.before
-            changes.remove(change)
-
-
-def _overlapped(entries: Sequence[Change], change: Change) -> bool:
-    """Permissions cover each other (`all`, groups), so only their full order can be undone."""
-    same_app = (
-        e for e in entries if e.condition == "permissions" and e.about.app == change.about.app
-    )
-    return change.condition == "permissions" and any(e.key != change.key for e in same_app)
 
 
 def _told(name: str, value: Value) -> Value:

@@ -16,7 +16,8 @@ from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.host import Host
 
-_MAX_OUTPUT = 1_000
+MAX_OUTPUT = 1_000  # of what a device's program said
+INSTALL_LIMIT_S = 120.0
 
 
 class Installing(Timed):
@@ -25,7 +26,7 @@ class Installing(Timed):
     timeout_ms: int | None = Field(None, ge=100, le=MAX_TIMEOUT_MS)
 
     def time_limit_s(self, default_s: float) -> float:
-        return self.timeout_ms / 1000 if self.timeout_ms else default_s
+        return self.timeout_ms / 1000 if self.timeout_ms else max(default_s, INSTALL_LIMIT_S)
 
 
 class Installation(Report):
@@ -46,7 +47,7 @@ async def install(
     if describing.in_order:
         app = (await operator.read(describing, lambda b: b.describe(path))).value
     served = await operator.write(operator.driver.apps, lambda b: b.install(path), abortable=True)
-    done = Installation(stdout=served.value[:_MAX_OUTPUT])
+    done = Installation(stdout=served.value[:MAX_OUTPUT])
     if app:
         done.bundle_id, done.version, done.build = app.bundle_id, app.version, app.build
         done.signed, done.team = app.signed, app.team

@@ -1,22 +1,18 @@
 """Installing, starting and stopping apps, and opening links."""
 
-from collections.abc import Awaitable, Callable
 from typing import Any
 
-from podium_actors.automation.app_control import launch
+from podium_actors.automation import app_control
 from podium_actors.automation.condition_forms import BundleId, Starting
 from podium_actors.automation.conditions import foreground
 from podium_actors.automation.reports import Acted
-from podium_actors.automation.setup_steps import Installation, Installing, install
+from podium_actors.automation.setup_steps import MAX_OUTPUT, Installation, Installing, install
 from podium_actors.automation.steps import Url, Watched
 from podium_actors.automation.trail import trail_of
-from podium_actors.automation.witness import Deed, doing
-from podium_actors.devices.capabilities import AppManaging
 from podium_actors.devices.device import Operator
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 
-_MAX_OUTPUT = 1_000
 tools = Toolset("apps")
 
 
@@ -31,12 +27,6 @@ class Managed(Done):
 
 class AppDone(Managed):
     bundle_id: str
-
-
-async def _manage(udid: str, ctx: Context, work: Callable[[AppManaging], Awaitable[str]]) -> str:
-    async with ctx.operate(udid) as operator:
-        served = await operator.write(operator.driver.apps, work)
-    return served.value[:_MAX_OUTPUT]
 
 
 class Install(Installing, OnDevice):
@@ -68,9 +58,10 @@ async def app_launch(args: Launch, ctx: Context) -> Launched:
     """Starts an app, or brings it to the front if it runs. Any launch option restarts it."""
 
     async def act(operator: Operator) -> Launched:
-        work, afresh = launch(operator, args.bundle_id, ctx.host, args.options), bool(args.options)
+        work = app_control.launch(operator, args.bundle_id, ctx.host, args.options)
+        afresh = args.options is not None
         said = await trail_of(operator).launching(args.bundle_id, work, afresh=afresh)
-        return Launched(udid=args.udid, bundle_id=args.bundle_id, stdout=said[:_MAX_OUTPUT])
+        return Launched(udid=args.udid, bundle_id=args.bundle_id, stdout=said[:MAX_OUTPUT])
 
     return await ctx.act(args.udid, args, act)
 
@@ -79,19 +70,16 @@ async def app_launch(args: Launch, ctx: Context) -> Launched:
 async def app_terminate(args: OnApp, ctx: Context) -> AppDone:
     """Stops an app."""
     async with ctx.operate(args.udid) as operator:
-        with doing(operator, Deed("terminate", subject=args.bundle_id)):
-            served = await operator.write(
-                operator.driver.apps, lambda b: b.terminate(args.bundle_id)
-            )
-    stdout = served.value[:_MAX_OUTPUT]
-    return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=stdout)
+        served = await app_control.terminate(operator, args.bundle_id)
+    return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=served.value[:MAX_OUTPUT])
 
 
 @tools.tool(Effect.ACTS)
 async def app_uninstall(args: OnApp, ctx: Context) -> AppDone:
     """Removes an app with its data."""
-    stdout = await _manage(args.udid, ctx, lambda b: b.uninstall(args.bundle_id))
-    return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=stdout)
+    async with ctx.operate(args.udid) as operator:
+        served = await operator.write(operator.driver.apps, lambda b: b.uninstall(args.bundle_id))
+    return AppDone(udid=args.udid, bundle_id=args.bundle_id, stdout=served.value[:MAX_OUTPUT])
 
 
 class ListApps(OnDevice):
@@ -168,9 +156,7 @@ async def open_url(args: OpenUrl, ctx: Context) -> Opened:
     """Opens a URL or deep link. Pass it as it is, with no escaping."""
 
     async def act(operator: Operator) -> Opened:
-        opening = operator.write(operator.driver.apps, lambda b: b.open_url(args.url))
-        with doing(operator, Deed("openUrl", subject=args.url)):
-            served = await trail_of(operator).following({"open": args.url}, opening)
-        return Opened(udid=args.udid, url=args.url, stdout=served.value[:_MAX_OUTPUT])
+        served = await app_control.open_url(operator, args.url)
+        return Opened(udid=args.udid, url=args.url, stdout=served.value[:MAX_OUTPUT])
 
     return await ctx.act(args.udid, args, act)

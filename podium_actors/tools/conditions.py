@@ -20,6 +20,7 @@ from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
 
+MAX_READ = 30
 _INLINE_BYTES = 6000
 _MANAGE_NEEDS = {
     "saveSnapshot": "name",
@@ -42,7 +43,7 @@ _Readable = Annotated[
 
 
 class DeviceSet(Setting, OnDevice):
-    read: list[_Readable] | None = Field(None, max_length=30)
+    read: list[_Readable] | None = Field(None, max_length=MAX_READ)
 
     @model_validator(mode="after")
     def _does_something(self) -> Self:
