@@ -168,6 +168,13 @@ class Erasing(Protocol):
     async def erase(self, udid: str) -> None: ...
 
 
+@runtime_checkable
+class Showing(Protocol):
+    """A source whose virtual devices boot without a window."""
+
+    async def show(self, udid: str) -> None: ...
+
+
 def _none(use: str) -> Any:  # noqa: ANN401 - as `field`
     return field(default_factory=lambda: Backends(lacking=f"Use {use}."))
 

@@ -10,6 +10,7 @@ from podium_actors.automation.reports import Acted
 from podium_actors.automation.steps import Watched
 from podium_actors.bridges.mitm_program import mitmdump
 from podium_actors.devices.capabilities import Orientation
+from podium_actors.devices.controls import Showing
 from podium_actors.devices.device import Operator
 from podium_actors.devices.sources import Check, DeviceInfo
 from podium_actors.errors import PodiumError
@@ -131,6 +132,7 @@ def _entry(info: DeviceInfo) -> dict[str, object]:
 
 class Boot(OnDevice):
     timeout_ms: int = Field(BOOT_LIMIT_MS, ge=100, le=600_000)
+    window: bool = Field(default=False, description="Opens Simulator.app")
 
     def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - it has its own
         return self.timeout_ms / 1000
@@ -144,7 +146,12 @@ class BootResult(Done):
 @tools.tool(Effect.SETS)
 async def device_boot(args: Boot, ctx: Context) -> BootResult:
     """Boots a virtual device, or udid "browser", until it is usable. Use the udid returned."""
-    booted = await ctx.services.directory.boot(args.udid, ctx.deadline, ctx.progress)
+    directory = ctx.services.directory
+    booted = await directory.boot(args.udid, ctx.deadline, ctx.progress)
+    if args.window:
+        source, _ = await directory.locate(booted.udid, ctx.deadline)
+        if isinstance(source, Showing):
+            await source.show(booted.udid)
     return BootResult(udid=booted.udid, already_booted=booted.already)
 
 
