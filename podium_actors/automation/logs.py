@@ -12,7 +12,7 @@ from podium_actors.formats.redaction import redact_text
 from podium_actors.runtime.threads import offload
 
 APPLE_SUBSYSTEMS = ("com.apple.*",)
-LINE_CHARACTERS = 2000
+LINE_BYTES = 4200  # above the longest that Android writes
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,12 @@ class Sieve:
                 and not any(fnmatchcase(record.tag, mask) for mask in self.exclude)
                 and all(test(f"{record.tag}: {record.text}") for test in self.tests)
             )
-            yield redact_text(str(record))[:LINE_CHARACTERS] if wanted else None
+            yield _fitted(redact_text(str(record))) if wanted else None
+
+
+def _fitted(line: str) -> str:
+    data = line.encode(errors="replace")
+    return line if len(data) <= LINE_BYTES else data[:LINE_BYTES].decode(errors="ignore") + "…"
 
 
 async def past_lines(
@@ -56,5 +61,5 @@ async def recent_logs(
         records = stream.records.since(stream.records.mark - 20 * most).items
         lines = await offload(lambda: list(filter(None, Sieve().lines(stream.backend, records))))
     else:
-        lines = await past_lines(observer, app, seconds, Sieve("verbose" if app else "warn"))
+        lines = await past_lines(observer, app, seconds, Sieve("verbose" if app else "warning"))
     return lines[-most:]

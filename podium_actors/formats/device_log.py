@@ -7,7 +7,7 @@ import msgspec
 
 from podium_actors.formats.logcat import parse_log
 
-Level = Literal["verbose", "debug", "info", "warn", "error", "fatal"]
+Level = Literal["verbose", "debug", "info", "warning", "error", "fatal"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
 _ANDROID_LEVELS: dict[str, Level] = {**dict(zip("VDIWEF", LEVELS, strict=True)), "A": "fatal"}
@@ -15,7 +15,7 @@ _APPLE_LEVELS: dict[str, Level] = {
     "A": "verbose",
     "Db": "debug",
     "Debug": "debug",
-    "Warning": "warn",
+    "Warning": "warning",
     "E": "error",
     "Error": "error",
     "F": "fatal",

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
 import msgspec
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from podium_actors.automation.condition_forms import BundleId
 from podium_actors.automation.conditions import foreground
 from podium_actors.automation.logs import Sieve, past_lines
 from podium_actors.automation.saved.project import load_project
@@ -23,22 +24,27 @@ from podium_actors.tools.declaration import Effect, OnDevice, Result, Toolset
 from podium_actors.tools.paging import PAGE_ITEMS
 from podium_actors.ui.select.patterns import any_match
 
+MAX_MINUTES = 1440
 _PAGE_BYTES = 8500
 _CRASH_MINUTES = 60
 _NETWORK = r"https?://|wss?://|\b(GET|POST|PUT|PATCH|DELETE)\b /|\bHTTP\b"
 tools = Toolset("logs")
 
 
+def _full_name(level: object) -> object:
+    return "warning" if level == "warn" else level
+
+
 class LogQuery(OnDevice):
     action: Literal["start", "read", "stop"] = "read"
-    bundle_id: str | None = Field(None, min_length=1, max_length=255)
+    bundle_id: BundleId | None = None
     raw: bool = Field(default=False, description="Not only the app's own")
-    level: Level = "verbose"
+    level: Annotated[Level, BeforeValidator(_full_name)] = "verbose"
     pattern: Pattern | None = None
     network: bool = False
     max_lines: int = Field(100, ge=1, le=5000)
     cursor: str | None = None
-    since_minutes: float | None = Field(None, gt=0, le=1440, description="Needs no start")
+    since_minutes: float | None = Field(None, gt=0, le=MAX_MINUTES, description="Needs no start")
     crash: bool = Field(default=False, description="Android's crash buffer")
 
     @property
@@ -56,7 +62,7 @@ class LogLines(Result):
     bundle_id: str | None = None
     collecting: bool | None = None
     lines: list[str] | None = None
-    earlier: int | None = None
+    omitted: int | None = None
     dropped: int | None = None
     more: bool | None = None
     cursor: str | None = None
@@ -123,7 +129,7 @@ async def _read(stream: LogStream, sieve: Sieve, args: LogQuery, observer: Obser
     if unread and args.cursor:
         result.more = True
     elif unread:
-        result.earlier = unread
+        result.omitted = unread
         result.next = [*(result.next or ()), f"The cursor {stream.id}-0 reads from the start."]
     if args.raw and stream.app:
         result.next = [*(result.next or ()), "For other apps' lines too, start with raw true."]
@@ -161,5 +167,5 @@ async def _past(
     if len(lines) < len(every):
         path = ctx.host.artifacts.new_path(f"log-{observer.device.id}", ".log")
         await offload(lambda: write_atomically(path, "\n".join([*every, ""]).encode()))
-        result.earlier, result.path = len(every) - len(lines), str(path)
+        result.omitted, result.path = len(every) - len(lines), str(path)
     return result

@@ -57,7 +57,13 @@ async def test_the_apps_own_lines_follow_it_across_a_relaunch(phone):
     later = await until(phone, "second", cursor=first["cursor"])
     assert len(later["lines"]) == 2
     assert "s3cr3t" not in json.dumps(later)
-    for query in ({"level": "error"}, {"network": True}, {"pattern": "ITEMS\\?"}):
+    for query in (
+        {"level": "error"},
+        {"level": "warning"},
+        {"level": "warn"},
+        {"network": True},
+        {"pattern": "ITEMS\\?"},
+    ):
         assert (await phone.ok("device_logs", **query))["lines"] == later["lines"][:1]
     assert texts(await phone.ok("device_logs", raw=True))[0] == "framework noise"
     stopped = await phone.ok("device_logs", action="stop")
@@ -140,7 +146,7 @@ async def test_the_buffer_is_bounded_and_a_cursor_skips_nothing_that_it_holds(an
     cursor = (await android.ok("device_logs", action="start"))["cursor"]
     android.device.log("\n".join(f"line {n}" for n in range(1500)))
     newest = await until(android, "line 1499", maxLines=3)
-    assert (len(newest["lines"]), newest["earlier"], newest["dropped"]) == (3, 997, 500)
+    assert (len(newest["lines"]), newest["omitted"], newest["dropped"]) == (3, 997, 500)
     seen, page = [], {"more": True, "cursor": cursor}
     while page.get("more"):
         page = await android.ok("device_logs", cursor=page["cursor"], maxLines=5000)
