@@ -18,7 +18,7 @@ from podium_actors.runtime.threads import offload
 INSTALL_MAESTRO = "Run `brew install mobile-dev-inc/tap/maestro`, or see docs.maestro.dev."
 ANY_APP = "dev.podium.any"  # a flow must name one, but only launching and stopping use it
 RETRY_PAUSES_S = (2.0, 5.0)
-RUN_LIMIT_S = 600.0  # the caller's deadline ends a run sooner
+RUN_LIMIT_S = 24 * 3600.0  # the caller's deadline ends a run sooner
 
 _NO_DRIVER = (
     "Failed to connect to 127.0.0.1",

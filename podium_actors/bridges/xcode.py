@@ -43,8 +43,9 @@ class RefusedError(PodiumError):
 class Xcode:
     def __init__(self, host: Host) -> None:
         self._host = host
-        self.xcrun = Sought(
-            program("xcrun", INSTALL_XCODE, host.settings, last=[Path("/usr/bin")]), "Xcode"
+        self.xcrun, self.xcodebuild = (
+            Sought(program(name, INSTALL_XCODE, host.settings, last=[Path("/usr/bin")]), "Xcode")
+            for name in ("xcrun", "xcodebuild")
         )
 
     async def simctl(

@@ -11,7 +11,7 @@ from podium_actors.formats.xctest_log import XcTestLog
 
 KEPT_ERRORS = 1000
 KEPT_END_LINES = 100
-_LINE_BYTES = 2000  # only a compiler's command line is longer
+LINE_BYTES = 2000  # only a compiler's command line is longer
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _NOTABLE = re.compile(
@@ -60,9 +60,9 @@ class BuildLog:
 
     def feed(self, data: bytes) -> None:
         *lines, rest = (self._unfinished + data).split(b"\n")
-        self._unfinished = rest[:_LINE_BYTES]
+        self._unfinished = rest[:LINE_BYTES]
         for line in lines:
-            self._take(line[:_LINE_BYTES].decode(errors="replace").rstrip())
+            self._take(line[:LINE_BYTES].decode(errors="replace").rstrip())
 
     def end(self) -> None:
         if self._unfinished:

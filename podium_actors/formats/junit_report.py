@@ -26,8 +26,10 @@ class Case(msgspec.Struct, frozen=True, kw_only=True):
 
 def render_junit(name: str, timestamp: str, cases: Sequence[Case]) -> bytes:
     root = _element(None, "testsuites", {"name": name, **_totals(cases)})
-    for suite_name in dict.fromkeys(case.suite for case in cases):
-        members = [case for case in cases if case.suite == suite_name]
+    suites: dict[str, list[Case]] = {}
+    for case in cases:
+        suites.setdefault(case.suite, []).append(case)
+    for suite_name, members in suites.items():
         heading = {"name": suite_name, "timestamp": timestamp, **_totals(members)}
         suite = _element(root, "testsuite", heading)
         for case in members:

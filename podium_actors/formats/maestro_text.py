@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
@@ -45,13 +46,15 @@ def input_text(text: str) -> list[Command]:
 
 def parse_steps(output: str) -> list[Step]:
     """A step is printed as it begins, so one that never ended is listed too."""
-    steps: list[Step] = []
-    for step in filter(None, map(_step, _lines(output))):
-        begun = Step(step.name, "unfinished")
-        if step != begun and begun in steps:  # a subflow is printed again when it ends
-            steps.remove(begun)
-        steps.append(step)
-    return steps
+    steps: dict[int, Step] = {}
+    begun: defaultdict[str, deque[int]] = defaultdict(deque)
+    for number, step in enumerate(filter(None, map(_step, _lines(output)))):
+        if step.status == "unfinished":
+            begun[step.name].append(number)
+        elif begun.get(step.name):  # a subflow is printed again when it ends
+            del steps[begun[step.name].popleft()]
+        steps[number] = step
+    return list(steps.values())
 
 
 def complaint(output: str) -> str:

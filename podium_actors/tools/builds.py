@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from podium_actors.automation import app_control
 from podium_actors.automation.batch import failure_keys
+from podium_actors.automation.builds.output import redacted
 from podium_actors.automation.builds.plan import Builder, Product, Wish
 from podium_actors.automation.builds.run import Finished, alone_in, builder_for, run_to_end
 from podium_actors.automation.setup_steps import Installing, install
@@ -18,22 +19,22 @@ from podium_actors.devices.controls import LaunchOptions
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.build_log import BuildLog
-from podium_actors.formats.redaction import redact_text
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.files import write_atomically
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
-from podium_actors.tools.declaration import Backgroundable, Effect, Result, Toolset
+from podium_actors.tools.declaration import Backgroundable, Done, Effect, Toolset
 
 T = TypeVar("T")
 
 BUILD_LIMIT_S, TEST_LIMIT_S, INSTALL_LIMIT_S = 900, 1800, 300
+MAX_DEVICES = 128
 _LIST_BYTES = 3500
 tools = Toolset("build")
 
 
 class Build(Wish, Backgroundable):
-    udids: list[str] = Field([], max_length=128, description="Install on these")
+    udids: list[str] = Field([], max_length=MAX_DEVICES, description="Install on these")
     launch: bool = False
     bundle_id: str | None = None
     timeout_ms: int | None = Field(None, ge=100, le=7_200_000)
@@ -52,7 +53,7 @@ class Build(Wish, Backgroundable):
         return INSTALL_LIMIT_S + default_s
 
 
-class Built(Result):
+class Built(Done):
     passed: bool
     duration_ms: int = 0
     app_path: str | None = None
@@ -99,7 +100,8 @@ async def app_build(args: Build, ctx: Context) -> Built:
         await offload(lambda: _add_errors(result, done.log))
     delivered = all(device["ok"] for device in result.devices or ())
     await _fit(result, ctx)
-    result.status = "ok" if result.passed and delivered else "failed"
+    result.ok = result.passed and delivered
+    result.status = "ok" if result.ok else "failed"
     result.duration_ms = round((now() - began) * 1000)
     return result
 
@@ -119,14 +121,15 @@ def _add_errors(result: Built, log: BuildLog) -> None:
     result.error_count = len(log.errors)
     for error in result.errors or ():
         if "line" not in error:
-            error["message"] = redact_text(error["message"])
+            error["message"] = redacted(error["message"])
     if not result.errors:
-        output = "\n".join(map(redact_text, log.ends))
+        output = "\n".join(map(redacted, log.ends))
         result.output = output.encode()[-_LIST_BYTES:].decode(errors="ignore")
 
 
 async def _add_tests(result: Built, builder: Builder, done: Finished) -> None:
-    tally = await builder.tests(done.log)
+    tally, caveat = await builder.tests(done.log)
+    result.next = [caveat] if caveat else None
     result.total_tests = tally.total
     result.passed_tests = tally.counts["passed"]
     result.failed_tests = tally.counts["failed"]
@@ -206,7 +209,7 @@ async def _fit(result: Built, ctx: Context) -> None:
         path = ctx.host.artifacts.new_path("build", ".json")
         await offload(lambda: write_atomically(path, msgspec.json.encode({"version": 1, **whole})))
         result.report_path = str(path)
-        result.next = ["Only the first are listed. reportPath has them all."]
+        result.next = [*(result.next or ()), "Only the first are listed. reportPath has them all."]
 
 
 def _first(rows: list[T]) -> list[T]:

@@ -111,7 +111,7 @@ async def test_one_device_that_refuses_the_app_fails_the_call_but_not_the_build(
     project = gradlew(tmp_path, "")
     write(project / "app/build/outputs/apk/debug/app.apk", "no zip")
     result = await build(server, project, udids=[sandbox.android[0].id])
-    assert (result["status"], result["passed"]) == ("failed", True)
+    assert (result["status"], result["ok"], result["passed"]) == ("failed", False, True)
     assert "INSTALL_PARSE_FAILED" in result["devices"][0]["error"]
 
 
@@ -149,13 +149,17 @@ async def test_several_flavours_are_named(server, sandbox, tmp_path):
     "said",
     [
         "echo '    export SENTRY_AUTH_TOKEN=hunter2'",
+        r"printf '%s' '    export SENTRY_AUTH_TOKEN\=hunter2'",  # as Xcode prints it
         "echo '* What went wrong:'; echo 'Could not GET https://me:hunter2@repo.example/a.pom'",
     ],
 )
 async def test_a_failed_builds_answer_is_small_and_holds_no_secret(server, tmp_path, said):
     project = gradlew(tmp_path, f"for n in $(seq 50); do echo {'誤' * 200}; done; {said}; exit 1")
-    answer = json.dumps(await build(server, project), ensure_ascii=False)
-    assert ("hunter2" in answer, "REDACTED" in answer) == (False, True)
+    result = await build(server, project)
+    answer, log = json.dumps(result, ensure_ascii=False), Path(result["logPath"]).read_text("utf-8")
+    for text in (answer, log):
+        assert ("hunter2" in text, "REDACTED" in text) == (False, True)
+    assert log.count("誤") == 50 * 200
     assert len(answer.encode()) < 5000
 
 
@@ -232,6 +236,7 @@ def xcode(sandbox, tmp_path):
         runs.append(call.argv[1:])
         if "-list" in call.argv:
             call.out(json.dumps({"workspace": {"schemes": ["Pods-Shop", "Shop"]}}, indent=2))
+            call.out("\nbuild session not created after 15 seconds - still waiting\n")
             return 0
         if call.argv[-1] == "test":
             if "-testPlan" in call.argv:
@@ -241,6 +246,7 @@ def xcode(sandbox, tmp_path):
         products = Path(call.argv[call.argv.index("-derivedDataPath") + 1], "Build/Products")
         name, folder = SCHEMES[call.argv[call.argv.index("-scheme") + 1]], products / SIMULATED
         if "-showBuildSettings" in call.argv:
+            call.out("--- xcodebuild: WARNING: Using the first of:\n{ platform:iOS Simulator }\n")
             settings = {"TARGET_BUILD_DIR": str(folder), "FULL_PRODUCT_NAME": name}
             call.out(json.dumps([{"buildSettings": settings}], indent=2))
         elif name.endswith(".app") and not (folder / name).exists():
@@ -310,7 +316,32 @@ async def test_results_come_from_this_runs_result_bundle(server, sandbox, tmp_pa
     assert [result[f"{key}Tests"] for key in ("passed", "failed", "skipped")] == [165, 20, 7]
     assert (result["passed"], result["failures"][0]["line"]) == (False, 307)
     assert len(json.dumps(result)) < 10_000
+    assert "from the output" not in str(result.get("next"))
     assert (await build(server, tmp_path / "rn/ios", **asked))["totalTests"] == 83  # it made none
+    listing = b"Error: unexpected arguments"
+    result = await build(server, tmp_path / "rn/ios", testPlan="Full", **asked)
+    assert result["totalTests"] == 83
+    assert ("from the output" in result["next"][0], "Xcode 16" in result["next"][0]) == (True, True)
+
+
+@pytest.mark.parametrize("named", ["App.XCWORKSPACE", ""])
+async def test_a_workspace_is_one_in_any_letter_case(server, xcode, tmp_path, named):
+    (tmp_path / "App.XCWORKSPACE").mkdir()
+    await build(server, tmp_path / named, scheme="Shop")
+    assert xcode[0][:2] == ["-workspace", str(tmp_path / "App.XCWORKSPACE")]
+
+
+async def test_a_wrapper_with_windows_line_endings_is_named(server, tmp_path):
+    (tmp_path / "gradlew").write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+    assert "line endings" in (await server.error("app_build", projectPath=str(tmp_path)))["message"]
+
+
+async def test_an_apk_that_only_the_metadata_knows_is_not_the_product(server, tmp_path):
+    apks = gradlew(tmp_path, "") / "app/build/outputs/apk/debug"
+    metadata = {"applicationId": SHOP, "elements": [{"outputFile": "before-renaming.apk"}]}
+    write(apks / "output-metadata.json", json.dumps(metadata))
+    apk = write(apks / "shop.apk", "")
+    assert (await build(server, tmp_path / "my project"))["appPath"] == str(apk)
 
 
 @pytest.mark.timeout(600)

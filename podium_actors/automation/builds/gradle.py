@@ -14,6 +14,7 @@ from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.formats.build_log import BuildLog
 from podium_actors.formats.test_results import Tally, add_junit
+from podium_actors.runtime.files import explained
 from podium_actors.runtime.processes import Argv
 from podium_actors.runtime.programs import program
 from podium_actors.runtime.threads import offload
@@ -66,8 +67,8 @@ class Gradle:
     async def product(self) -> Product | None:
         return await offload(self._product)
 
-    async def tests(self, log: BuildLog) -> Tally:  # noqa: ARG002 - its reports tell more
-        return await offload(self._tests)
+    async def tests(self, log: BuildLog) -> tuple[Tally, None]:  # noqa: ARG002 - its reports tell more
+        return await offload(self._tests), None
 
     def _command(self) -> Argv:
         wish = self._wish
@@ -83,6 +84,12 @@ class Gradle:
         wrapper = self.folder / ("gradlew.bat" if os.name == "nt" else "gradlew")
         if not wrapper.is_file():
             return [program("gradle", _INSTALL, self._settings).require()]
+        with explained("read", wrapper), wrapper.open("rb") as file:
+            if os.name != "nt" and file.readline(200).endswith(b"\r\n"):
+                raise invalid(
+                    f"{wrapper} has Windows line endings, with which no shell runs it.",
+                    "Save it with LF, and add `gradlew text eol=lf` to .gitattributes.",
+                )
         # An unpacked archive, or a checkout made on Windows, loses the executable bit.
         return [wrapper] if os.access(wrapper, os.X_OK) else ["/bin/sh", wrapper]
 
@@ -183,5 +190,6 @@ def _apk_in(folder: Path, abi: str) -> Product:
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         metadata = json.loads((folder / "output-metadata.json").read_bytes())
         whole = min(metadata["elements"], key=misfit)
-        return Product(folder / whole["outputFile"], str(metadata["applicationId"]))
+        if (named := folder / whole["outputFile"]).is_file():
+            return Product(named, str(metadata["applicationId"]))
     return Product(max(folder.glob("*.apk"), key=lambda apk: apk.stat().st_mtime_ns), None)

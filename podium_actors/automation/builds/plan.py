@@ -14,6 +14,8 @@ from podium_actors.formats.test_results import Tally
 from podium_actors.models import Input
 from podium_actors.runtime.processes import Argv
 
+MAX_CHOSEN_TESTS = 2000  # they go on one command line
+
 
 def _no_option(word: str) -> str:
     if not word.strip() or word.startswith("-") or not word.isprintable():
@@ -33,7 +35,7 @@ class Wish(Input):
     destination: Word | None = None
     derived_data_path: Artifact | None = None
     test_plan: Word | None = None
-    only_testing: list[Word] | None = None
+    only_testing: list[Word] | None = Field(None, max_length=MAX_CHOSEN_TESTS)
     module: Word | None = None
     variant: Word | None = None
     gradle_task: Word | None = None
@@ -64,4 +66,5 @@ class Builder(Protocol):
 
     async def product(self) -> Product | None: ...
 
-    async def tests(self, log: BuildLog) -> Tally: ...
+    async def tests(self, log: BuildLog) -> tuple[Tally, str | None]:
+        """With a caveat, if they had to be taken from a poorer source."""

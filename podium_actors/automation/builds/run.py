@@ -1,4 +1,4 @@
-"""Finding a project's build tool, and running it while its output goes to a file."""
+"""Finding a project's build tool, and running it."""
 
 import asyncio
 import hashlib
@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from podium_actors.automation.builds import gradle, xcode
+from podium_actors.automation.builds.output import Transcript, redacted
 from podium_actors.automation.builds.plan import Builder, Wish
+from podium_actors.bridges.scratch import scratch_folder
 from podium_actors.devices.sources import DeviceInfo, Progress
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
 from podium_actors.formats.build_log import BuildLog
@@ -16,10 +18,9 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.file_lock import FileLock
 from podium_actors.runtime.files import explained, user_path
 from podium_actors.runtime.host import Host
-from podium_actors.runtime.processes import Argv
+from podium_actors.runtime.processes import Argv, Child
 from podium_actors.runtime.threads import offload
 
-_CHUNK = 256 * 1024
 _POLL_S = 0.2
 _GRACE_S = 5.0
 
@@ -92,35 +93,35 @@ def alone_in(folder: Path, host: Host) -> Iterator[None]:
 async def run_to_end(
     argv: Argv, folder: Path, host: Host, deadline: Deadline, progress: Progress
 ) -> Finished:
-    log, path = BuildLog(), host.artifacts.new_path("build", ".log")
-    offset = 0
-
-    def read_on() -> bool:
-        nonlocal offset
-        with explained("read", path), path.open("rb") as file:
-            file.seek(offset)
-            data = file.read(_CHUNK)
-        offset += len(data)
-        log.feed(data)
-        return bool(data)
-
-    child = await host.processes.start(argv, cwd=folder, output=path)
-    try:
-        while not deadline.passed:
-            over = child.exited.is_set()
-            more = await offload(read_on, owner=str(folder))
-            while log.news:
-                progress(log.news.popleft())
-            if over and not more:
-                log.end()
-                return Finished(child.completed.status, log, path)
-            if not more:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(child.exited.wait(), _POLL_S)
-    finally:
-        await child.end_with_descendants(_GRACE_S)
+    async with scratch_folder() as private:
+        raw = private / "output"
+        transcript = Transcript(raw, host.artifacts.new_path("build", ".log"))
+        child = await host.processes.start(argv, cwd=folder, output=raw)
+        try:
+            in_time = await _follow(child, transcript, deadline, progress)
+        finally:
+            await child.end_with_descendants(_GRACE_S)
+    await offload(transcript.end)
+    if in_time:
+        return Finished(child.completed.status, transcript.log, transcript.path)
     raise PodiumError(
         Code.TIMEOUT,
-        f"The build did not finish in time, and was stopped. Its output is in {path}.",
+        f"The build did not finish in time, and was stopped. Its output is in {transcript.path}.",
         "Call again with a larger timeoutMs and background true.",
     )
+
+
+async def _follow(
+    child: Child, transcript: Transcript, deadline: Deadline, progress: Progress
+) -> bool:
+    """Whether it ended in time. What it printed is then read to the end."""
+    while (over := child.exited.is_set()) or not deadline.passed:
+        more = await offload(transcript.read_on, owner="builds")
+        while transcript.log.news:
+            progress(redacted(transcript.log.news.popleft()))
+        if over and not more:
+            return True
+        if not more:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(child.exited.wait(), _POLL_S)
+    return False

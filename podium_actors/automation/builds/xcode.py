@@ -1,7 +1,6 @@
 """xcodebuild's side of a build: its scheme and destination, its .app and its result bundle."""
 
 import hashlib
-import json
 import plistlib
 import shutil
 from collections.abc import Sequence
@@ -10,26 +9,26 @@ from pathlib import Path
 from xml.parsers.expat import ExpatError
 
 from podium_actors.automation.builds.plan import Product, Stamp, Wish, stamps
-from podium_actors.bridges.wda_build import WdaTools
 from podium_actors.bridges.xcode import INSTALL_XCODE, RefusedError, Xcode
 from podium_actors.devices.ios.inventory import PHONE, SIMULATOR
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.formats.build_log import BuildLog
 from podium_actors.formats.test_results import Tally, parse_xcresult
+from podium_actors.formats.xcodebuild_json import parse_products, parse_schemes
 from podium_actors.runtime.files import safe_name, user_path
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.processes import Argv
 from podium_actors.runtime.threads import offload
 
 SUFFIXES = (".xcworkspace", ".xcodeproj")
-_LISTING_LIMIT_S = 300.0  # it resolves packages first
+_QUESTION_LIMIT_S = 300.0  # xcodebuild resolves packages first
 
 
 def projects_in(folder: Path) -> list[Path]:
     """Workspaces win: with CocoaPods the project alone does not build."""
     for suffix in SUFFIXES:
-        if found := sorted(folder.glob(f"*{suffix}")):
+        if found := sorted(path for path in folder.glob("*") if path.suffix.lower() == suffix):
             return found
     return []
 
@@ -40,8 +39,7 @@ class Xcodebuild:
         self._project = project
         self._wish = wish
         self._host = host
-        self._xcrun = Xcode(host).xcrun
-        self._xcodebuild = WdaTools(host).xcodebuild
+        self._xcode = Xcode(host)
         self._scheme = wish.scheme or ""
         self._configuration = wish.configuration or "Debug"
         self._sdk = "iphonesimulator"
@@ -55,8 +53,8 @@ class Xcodebuild:
     async def command(self, devices: Sequence[DeviceInfo]) -> Argv:
         wish = self._wish
         destination = self._destination(devices)
-        kind = "-workspace" if self._project.suffix == ".xcworkspace" else "-project"
-        argv: list[str | Path] = [await self._xcodebuild.require(), kind, str(self._project)]
+        kind = "-workspace" if self._project.suffix.lower() == ".xcworkspace" else "-project"
+        argv: list[str | Path] = [await self._xcode.xcodebuild.require(), kind, str(self._project)]
         self._scheme = self._scheme or await self._only_scheme(argv)
         argv += ["-scheme", self._scheme, "-configuration", self._configuration]
         argv += ["-destination", destination, "-derivedDataPath", self._derived]
@@ -82,17 +80,30 @@ class Xcodebuild:
                 found = await offload(lambda: [app for app in found if app.is_dir()])
         return await offload(lambda: _described(found[0])) if found else None
 
-    async def tests(self, log: BuildLog) -> Tally:
+    async def tests(self, log: BuildLog) -> tuple[Tally, str | None]:
         """From the result bundle where Xcode can read it out: a parallel run logs no reasons."""
-        if await offload(self._results.exists):
-            question = ["xcresulttool", "get", "test-results", "tests", "--compact", "--path"]
-            with suppress(PodiumError, ValueError):
-                done = await self._host.processes.run(
-                    [await self._xcrun.require(), *question, self._results]
-                )
-                if (tally := await offload(lambda: parse_xcresult(done.stdout))).total:
-                    return tally
-        return log.tests.tally
+        try:
+            tally = await self._bundled_tests()
+        except PodiumError as error:
+            why = error.message
+        else:
+            if tally.total:
+                return tally, None
+            why = "The result bundle holds no test."
+        caveat = f"These results are from the output, which may lack tests and reasons. {why}"
+        return log.tests.tally, caveat if log.tests.tally.total else None
+
+    async def _bundled_tests(self) -> Tally:
+        if not await offload(self._results.exists):
+            return Tally()
+        question = ["xcresulttool", "get", "test-results", "tests", "--compact", "--path"]
+        argv: Argv = [await self._xcode.xcrun.require(), *question, self._results]
+        done = await self._host.processes.run(argv, timeout=_QUESTION_LIMIT_S)
+        try:
+            return await offload(lambda: parse_xcresult(done.stdout))
+        except ValueError as error:
+            said = done.output if done.status else str(error)
+            raise RefusedError("xcresulttool", f"{said} (it takes Xcode 16)") from None
 
     def _destination(self, devices: Sequence[DeviceInfo]) -> str:
         kinds, given = {info.platform for info in devices}, self._wish.destination
@@ -115,15 +126,19 @@ class Xcodebuild:
         return f"id={devices[0].udid}"
 
     async def _only_scheme(self, argv: Argv) -> str:
-        done = await self._host.processes.run([*argv, "-list", "-json"], timeout=_LISTING_LIMIT_S)
+        done = await self._host.processes.run([*argv, "-list", "-json"], timeout=_QUESTION_LIMIT_S)
         try:
-            # Warnings may come first.
-            (listing,) = json.loads(done.stdout[done.stdout.index("{\n") :]).values()
-            schemes: list[str] = listing["schemes"]
-        except (ValueError, LookupError, TypeError):
-            error = RefusedError("xcodebuild -list", done.output)
+            schemes = parse_schemes(done.stdout)
+        except ValueError:
+            error = RefusedError("xcodebuild -list", done.stderr or done.stdout)
             error.remediation = f"Check that Xcode opens {self._project.name}. {INSTALL_XCODE}"
             raise error from None
+        if not schemes:
+            raise PodiumError(
+                Code.NOT_FOUND,
+                f"{self._project.name} has no scheme.",
+                "In Xcode, add one under Product > Scheme > Manage Schemes, and tick Shared.",
+            )
         if len(schemes) == 1 or self._project.stem in schemes:
             return schemes[0] if len(schemes) == 1 else self._project.stem
         raise PodiumError(
@@ -140,14 +155,9 @@ class Xcodebuild:
     async def _apps_of_the_scheme(self) -> list[Path] | None:
         """None if Xcode does not tell."""
         question = [*self._chosen, "-showBuildSettings", "-json"]
-        with suppress(PodiumError, ValueError, LookupError, TypeError):
-            said = (await self._host.processes.run(question, timeout=_LISTING_LIMIT_S)).stdout
-            targets = [t["buildSettings"] for t in json.loads(said[said.index("[\n") :])]
-            return [
-                Path(target["TARGET_BUILD_DIR"], target["FULL_PRODUCT_NAME"])
-                for target in targets
-                if "FULL_PRODUCT_NAME" in target
-            ]
+        with suppress(PodiumError, ValueError):
+            said = (await self._host.processes.run(question, timeout=_QUESTION_LIMIT_S)).stdout
+            return await offload(lambda: parse_products(said))
         return None
 
 
