@@ -18,7 +18,7 @@ _KEPT_BYTES = 2 * 2**20
 _LEVELS: dict[str, Level] = {
     "verbose": "verbose",
     "debug": "debug",
-    "warning": "warn",
+    "warning": "warning",
     "error": "error",
     "assert": "error",
 }
