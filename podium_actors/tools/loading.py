@@ -1,5 +1,6 @@
 """From a call's arguments to checked flows. It is loaded on first use."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol, TypeVar
@@ -8,6 +9,7 @@ from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.runs import playing  # noqa: F401 - whoever loads a flow plays it
 from podium_actors.automation.runs.trace import masking
 from podium_actors.automation.saved.compiler import Compiler, Program
+from podium_actors.automation.saved.folder import holds_steps
 from podium_actors.automation.saved.project import load_project
 from podium_actors.errors import PodiumError
 from podium_actors.runtime.files import user_path
@@ -71,11 +73,11 @@ def suite_of(source: MaestroSource, compiler: Compiler) -> "Suite":
 def _entry(path: Path, compiler: Compiler) -> "Entry":
     from podium_actors.automation.flow.maestro import workspace  # noqa: PLC0415 - as above
 
-    if path.suffix != ".json":
+    if not holds_steps(path):
         return workspace.load_files([path], compiler.settings).entries[0]
     try:
         with masking(compiler.mask):
-            return workspace.Entry(str(path), compiler.of_file(path.resolve()).flow)
+            return workspace.Entry(str(path), compiler.of_file(Path(os.path.realpath(path))).flow)
     except PodiumError as error:
         return workspace.Entry(str(path), error=error)
 
