@@ -17,14 +17,17 @@ from podium_actors.tools.context import Context
 class Effect(Enum):
     """A tool's worst action, as MCP's annotations. Clients approve tools by name."""
 
-    READS = (("readOnlyHint", True),)
-    SETS = (("destructiveHint", False), ("idempotentHint", True))
+    # Read-only, destructive, idempotent.
+    READS = (True, False, True)
+    SETS = (False, False, True)
     # A tap can pay or delete, whatever it was meant to do.
-    ACTS = (("destructiveHint", True),)
+    ACTS = (False, True, False)
 
     @property
     def annotations(self) -> dict[str, bool]:
-        return dict(self.value)
+        """All are stated, since clients differ on the defaults. Any app may reach the network."""
+        names = ("readOnlyHint", "destructiveHint", "idempotentHint")
+        return {**dict(zip(names, self.value, strict=True)), "openWorldHint": True}
 
 
 class Arguments(Timed):

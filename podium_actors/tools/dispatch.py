@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -63,8 +64,17 @@ async def dispatch(call: Call, services: Services) -> Answer:
     try:
         result = await _run(_tool(call.tool, services), call, services)
     except PodiumError as error:
-        return Answer(error.envelope(), is_error=True)
+        return Answer(_envelope(error, services), is_error=True)
     return Answer(result.as_json(), picture=result.picture(), text=result.plain_text())
+
+
+def _envelope(error: PodiumError, services: Services) -> dict[str, Any]:
+    """With podium's `suggestedTool`: the first that the remedy names, if it is offered."""
+    envelope: dict[str, Any] = error.envelope()
+    named = re.findall(r"(?<![\w/.])[a-z]+(?:_[a-z0-9]+)+(?![\w/])", error.remediation)
+    if tool := next((name for name in named if name in services.tools), None):
+        envelope["error"]["suggestedTool"] = tool
+    return envelope
 
 
 def _tool(name: str, services: Services) -> Tool:
