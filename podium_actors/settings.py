@@ -13,6 +13,10 @@ from podium_actors.errors import invalid
 
 USUAL_TIMEOUT_MS = 45_000
 _PREFIX = "PODIUM_"
+_OTHER_NAMES = {  # mobile-automator-mcp's
+    "PODIUM_TASK_TTL_MS": "MCA_TASK_TTL_MS",
+    "PODIUM_TASK_MAX_RETAINED": "MCA_TASK_MAX_RETAINED",
+}
 _WDA_URL = re.compile(r"https?://[^\s/?#]+(/[^\s?#]*)?")
 _TIMEOUT_WITH_MAESTRO_MS = 180_000  # typing into a field takes five runs of 10 to 15 s
 
@@ -163,6 +167,16 @@ class Settings(BaseModel):
     max_trace_mb: int = Field(
         200, ge=1, description="The oldest traces of runs are deleted to stay under this size."
     )
+    task_ttl_ms: int = Field(
+        3_600_000,
+        ge=1,
+        description="A finished background task is kept this long. Also `MCA_TASK_TTL_MS`.",
+    )
+    task_max_retained: int = Field(
+        50,
+        ge=1,
+        description="How many finished tasks of each tool are kept. Also `MCA_TASK_MAX_RETAINED`.",
+    )
     http_token: str | None = Field(
         None,
         repr=False,
@@ -206,13 +220,15 @@ class Settings(BaseModel):
     def load(cls, environ: Mapping[str, str] | None = None) -> Self:
         environ = dict(os.environ if environ is None else environ)
         ours = {k: v.strip() for k, v in environ.items() if k.startswith(_PREFIX) and v.strip()}
+        others = {name: other for name, other in _OTHER_NAMES.items() if name not in ours}
+        ours |= {name: v for name, other in others.items() if (v := environ.get(other, "").strip())}
         if "PODIUM_DISABLE_NATIVE" in ours:
             ours.setdefault("PODIUM_TIMEOUT_MS", str(_TIMEOUT_WITH_MAESTRO_MS))
         try:
             return cls.model_validate({**ours, "environ": environ})
         except ValidationError as error:
             problem = error.errors()[0]
-            name = problem["loc"][0]
+            name = others.get(str(problem["loc"][0]), problem["loc"][0])
             raise invalid(
                 f"{name}={problem['input']!r}: {problem['msg']}.", f"Correct or unset {name}."
             ) from None

@@ -25,6 +25,11 @@ GUESTS = "guests"  # in a worker's state folder: one folder for each call from a
 _LISTED_URL_LIMIT = 2048
 
 
+def serves_a_guest(settings: Settings) -> bool:
+    """Whether these are the settings of a call that came from another machine."""
+    return bool(settings.path_root and settings.path_root.parent == settings.state_dir / GUESTS)
+
+
 async def confine(given: object, settings: Settings) -> None:
     """Checks a call's arguments or a flow's steps, at any depth."""
     if settings.path_root or settings.url_schemes:
@@ -74,7 +79,7 @@ def _check_paths(paths: list[tuple[str, str]], settings: Settings) -> None:
     root = _resolved(str(settings.path_root))
     ours = _resolved(str(settings.state_dir / "artifacts"))  # a screenshot may become a baseline
     remedy = f"PODIUM_PATH_ROOT is set: give a path inside {root}."
-    if root.parent == ours.parent / GUESTS:
+    if serves_a_guest(settings):
         ours = root
         remedy = "On another host, a flow names its files by relative paths. Write it so."
     for mark, text in paths:
