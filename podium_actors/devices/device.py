@@ -11,6 +11,7 @@ import msgspec
 from podium_actors.devices.actor import Acquire, Attempt, Claim, Read, Release, Turn, Write
 from podium_actors.devices.backends import Backend, Backends
 from podium_actors.devices.capabilities import Driver, Metrics
+from podium_actors.devices.operations import operation_of
 from podium_actors.devices.pages import HostedPage
 from podium_actors.devices.sources import DeviceGoneError, DeviceInfo
 from podium_actors.devices.web_content import WebContent
@@ -235,7 +236,8 @@ async def _first_that_can(
             " ".join(dict.fromkeys(error.message for error in absent)),
             f"{absent[0].remediation} podium_health lists the other ways.",
         )
-    raise UndeliveredError(Code.UNSUPPORTED, f"{device.id} cannot do that.", backends.lacking)
+    message = f"{device.id} cannot {operation_of(device.driver, backends)}."
+    raise UndeliveredError(Code.UNSUPPORTED, message, backends.lacking)
 
 
 def _combined(refusals: list[PodiumError]) -> UndeliveredError:
