@@ -14,6 +14,7 @@ from podium_actors.ui.reach import Obstacle, describe_dialog, touch_point, visib
 from podium_actors.ui.screen import Element, LayerKind, Screen
 from podium_actors.ui.text import fold, quoted
 
+LISTED_BUTTONS = 40
 _CLOSE_WAIT_S = 3.0
 _MAX_BANNERS = 3
 
@@ -23,15 +24,17 @@ class Alert(msgspec.Struct, frozen=True):
     texts: list[str]
     buttons: list[Element]
 
+    @property
+    def labels(self) -> list[str]:
+        return [button.label[:80] for button in self.buttons[:LISTED_BUTTONS]]
+
 
 def alert_on(screen: Screen) -> Alert | None:
     if (layer := screen.dialog) is None:
         return None
     buttons = screen.buttons_of(layer)
     texts = [e.label[:500] for e in screen.within(layer) if e.label and e not in buttons]
-    return Alert(
-        layer.kind is LayerKind.SYSTEM_DIALOG, list(dict.fromkeys(texts))[:10], buttons[:20]
-    )
+    return Alert(layer.kind is LayerKind.SYSTEM_DIALOG, list(dict.fromkeys(texts))[:10], buttons)
 
 
 async def answer_alert(
@@ -84,7 +87,7 @@ def _chosen(screen: Screen, alert: Alert, label: str | None, *, accept: bool) ->
         Code.NOT_FOUND if label else Code.AMBIGUOUS,
         f"No one button of {dialog} {meant}, so nothing was pressed.",
         "Pass the label of one of the candidates as button.",
-        candidates=[{"label": button.label[:80]} for button in alert.buttons],
+        candidates=[{"label": each} for each in alert.labels],
     )
 
 

@@ -1,19 +1,14 @@
 """Getting dialogs and banners out of the way, and podium's tap that checks its own effect."""
 
-from contextlib import suppress
 from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from podium_actors.automation.aiming import on_screen
 from podium_actors.automation.alerts import Alert, alert_on, answer_alert, clear_banners
-from podium_actors.automation.effects import EFFECT_WAIT_S, await_change
-from podium_actors.automation.gestures import tap_at
+from podium_actors.automation.checked_tap import Oracle, tap_and_check
 from podium_actors.automation.reports import Acted, Spot
 from podium_actors.automation.steps import Pattern, Watched
 from podium_actors.devices.device import Operator
-from podium_actors.errors import PodiumError
-from podium_actors.runtime.deadline import Deadline
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
 
@@ -47,9 +42,12 @@ class AlertResult(Acted, Done):
     def of(cls, alert: Alert | None, backend: str) -> Self:
         if alert is None:
             return cls(present=False, buttons=[], backend=backend)
-        buttons = [button.label[:80] for button in alert.buttons]
         return cls(
-            present=True, system=alert.system, texts=alert.texts, buttons=buttons, backend=backend
+            present=True,
+            system=alert.system,
+            texts=alert.texts,
+            buttons=alert.labels,
+            backend=backend,
         )
 
 
@@ -102,7 +100,7 @@ class CheckedTap(Done):
     tapped_at: Spot
     attempts_used: int
     offset_applied: float
-    oracle: Literal["a11y-change", "unverified"]
+    oracle: Oracle
     note: str | None
     used_coordinate_fallback: bool = True
     targeting_hint: str = "tap_on by text, id or ref survives a change of layout."
@@ -115,35 +113,16 @@ async def tap_with_fallback(args: TapWithFallback, ctx: Context) -> CheckedTap:
     With maxRetries it taps up to that often, each offsetStep higher, which can submit twice.
     """
     async with ctx.operate(args.udid) as operator:
-        before = None
-        with suppress(PodiumError):  # this tool is for screens whose tree is slow or missing
-            before = await operator.until(Deadline.after(ctx.deadline.remaining / 4)).screen()
-        point, attempts, changed = await on_screen(operator, args.x, args.y), 0, None
-        while True:
-            backend = await tap_at(operator, point)
-            attempts += 1
-            try:
-                changed = bool(await await_change(operator, before)) if before else None
-            except PodiumError:
-                changed = None
-            higher = point._replace(y=round(args.y - attempts * args.offset_step))
-            # Only a screen that was read, and read as unchanged, earns another tap.
-            if changed is not False or attempts >= (args.max_retries or 1) or higher.y < 0:
-                break
-            point = higher
-    notes = {
-        True: None,
-        False: f"No change was seen within {EFFECT_WAIT_S:g} s. A slow screen may still follow: "
-        "look before you tap again.",
-        None: "The tap was sent, but the screen could not be read.",
-    }
+        tapped = await tap_and_check(
+            operator, args.x, args.y, most=args.max_retries or 1, step=args.offset_step
+        )
     return CheckedTap(
-        status="unverifiable" if changed is False else "ok",
-        ok=changed is not False,
-        backend=backend,
-        tapped_at=Spot.of(point),
-        attempts_used=attempts,
-        offset_applied=(attempts - 1) * args.offset_step,
-        oracle="unverified" if changed is None else "a11y-change",
-        note=notes[changed],
+        status="unverifiable" if tapped.changed is False else "ok",
+        ok=tapped.changed is not False,
+        backend=tapped.backend,
+        tapped_at=Spot.of(tapped.point),
+        attempts_used=tapped.made,
+        offset_applied=(tapped.made - 1) * args.offset_step,
+        oracle=tapped.oracle,
+        note=tapped.note,
     )

@@ -110,8 +110,9 @@ async def _described(udid: str, args: Build, ctx: Context) -> DeviceInfo:
     if not (lab := ctx.services.lab) or not lab.owns(udid):
         return (await ctx.observe(udid)).device.info
     if args.action == "test":
-        message = f"Tests run on this machine, and {udid} is on another."
-        raise PodiumError(Code.UNSUPPORTED, message, "Give one of this machine's devices.")
+        message = f"Tests run where the project is, and {udid} is on a lab's host."
+        remedy = "Give one of this machine's devices, or build and install, then use run_flow."
+        raise PodiumError(Code.UNSUPPORTED, message, remedy)
     return await lab.describe(udid, ctx.deadline)
 
 
