@@ -49,14 +49,14 @@ class Companion:
         with self._translated("take a screenshot"):
             return bytes((await self._stub.screenshot(pb.ScreenshotRequest())).image_data)
 
-    async def panel(self) -> tuple[int, int, float]:
-        """The upright width and height in points, and the pixels in a point."""
+    async def panel(self) -> tuple[int, int, float] | None:
+        """The upright width and height in points, and the pixels in a point, of a known model."""
         with self._translated("describe the device"):
             described = await self._stub.describe(pb.TargetDescriptionRequest())
         size = described.target_description.screen_dimensions
         scale = size.density or 1.0
         short, long = sorted((round(size.width / scale), round(size.height / scale)))
-        return short, long, scale
+        return (short, long, scale) if short else None
 
     async def orientation(self) -> str | None:
         """Of the device, which an app need not follow. Only a recent companion tells."""

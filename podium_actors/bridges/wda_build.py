@@ -1,23 +1,23 @@
-"""Building and signing the user's checkout of WebDriverAgent, in a folder for each device."""
+"""Building and signing WebDriverAgent, in a folder for each device."""
 
+import logging
 import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal, TypeVar
 
-from podium_actors.bridges.xcode import INSTALL_XCODE, UPDATE_XCODE
+import msgspec
+
+from podium_actors.bridges.wda_checkout import sought_project
+from podium_actors.bridges.xcode import UPDATE_XCODE, Xcode
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 from podium_actors.formats.devicectl import signing_teams
 from podium_actors.runtime.files import safe_name, write_atomically
 from podium_actors.runtime.host import Host
-from podium_actors.runtime.programs import NotInstalledError, Program, Sought, program
+from podium_actors.runtime.programs import NotInstalledError, Sought, program
 from podium_actors.runtime.threads import offload
 
-PROJECT = "WebDriverAgent.xcodeproj"
-GET_WDA = (
-    "Run `git clone https://github.com/appium/WebDriverAgent` and set PODIUM_WDA_PROJECT to that "
-    "folder, or run `appium driver install xcuitest`."
-)
 SIGN_IN = "Sign in to Xcode with your Apple ID (Settings > Accounts)."
 REGISTER = "Register the phone's UDID with the team, then call driver_setup with force true."
 TRUST = "On the phone, trust the certificate (Settings > General > VPN & Device Management)."
@@ -25,7 +25,6 @@ AUTOMATION = "On the phone, turn on Settings > Developer > Enable UI Automation,
 MANUAL_STEPS = (SIGN_IN, REGISTER, TRUST, AUTOMATION)
 
 _BUILD_LIMIT_S = 1800.0
-_IN_APPIUM = "node_modules/appium-xcuitest-driver/node_modules/appium-webdriveragent"
 _SYMPTOMS = {
     r"enabling automation mode": AUTOMATION,
     r"Unable to find a destination": "Reconnect the device, unlock it, and trust this computer.",
@@ -38,10 +37,27 @@ _SYMPTOMS = {
     r"requires Xcode|future Xcode|newer version of Xcode": UPDATE_XCODE,
 }
 _ERROR_LINE = re.compile(r"^.*\b(?:error|failed)\b.*$", re.MULTILINE | re.IGNORECASE)
+logger = logging.getLogger(__name__)
+
+
+class _Stored(msgspec.Struct, frozen=True, kw_only=True):
+    version: Literal[1] = 1
+
+
+class _Built(_Stored, frozen=True):
+    options: list[str]
+
+
+class _Signing(_Stored, frozen=True):
+    team: str
+
+
+S = TypeVar("S", bound=_Stored)
 
 
 def diagnosis(output: str) -> tuple[str, str]:
     """The line of xcodebuild's output that matters, and what to do about it."""
+    logger.debug("xcodebuild failed at WebDriverAgent, and printed:\n%s", output)
     for symptom, advice in _SYMPTOMS.items():
         if found := re.search(f"^.*(?:{symptom}).*$", _tail(output), re.MULTILINE | re.IGNORECASE):
             return excerpt(found[0]), advice
@@ -55,30 +71,14 @@ def _tail(output: str) -> str:
     return "\n".join(line for line in output.splitlines()[-200:] if len(line) < 1000)
 
 
-class Checkout(Program, frozen=True):
-    def find(self) -> Path | None:
-        found = (
-            place if place.suffix == ".xcodeproj" else place / PROJECT for place in self.places
-        )
-        return next((path for path in found if path.is_dir()), None)
-
-
 class WdaTools:
     """What building and running it takes."""
 
     def __init__(self, host: Host) -> None:
         settings, system = host.settings, [Path("/usr/bin")]
-        appium = Path(settings.environ.get("APPIUM_HOME") or settings.home / ".appium")
-        usual = [appium / _IN_APPIUM, appium / "node_modules/appium-webdriveragent"]
-        chosen = settings.wda_project
         self.host = host
-        self.project = Sought(
-            Checkout(PROJECT, GET_WDA, [chosen.expanduser().absolute()] if chosen else usual),
-            f"WebDriverAgent (at {chosen})" if chosen else "WebDriverAgent",
-        )
-        self.xcodebuild = Sought(
-            program("xcodebuild", INSTALL_XCODE, settings, last=system), "Xcode"
-        )
+        self.project = sought_project(settings)
+        self.xcodebuild = Xcode(host).xcodebuild
         self.iproxy = Sought(program("iproxy", "Run `brew install libusbmuxd`.", settings))
         self._security = Sought(program("security", "", settings, last=system))
 
@@ -99,8 +99,8 @@ class WdaBuild:
         self.phone = phone
         self.folder = tools.host.settings.state_dir / "wda" / safe_name(udid)
         self.under_way = False
-        self._stamp = self.folder / "built-by"
-        self._chosen_team = self.folder.with_suffix(".team")
+        self._stamp = self.folder / "built.json"
+        self._chosen_team = self.folder.with_suffix(".json")
         self._team_on_trial: str | None = None
 
     async def require(self) -> None:
@@ -113,8 +113,7 @@ class WdaBuild:
         """A simulator needs none. With several to choose from, the choice is the user's."""
         if not self.phone:
             return None
-        chosen = self._team_on_trial or await offload(lambda: _read(self._chosen_team))
-        if team := chosen or self.tools.host.settings.wda_team:
+        if team := await self._chosen() or self.tools.host.settings.wda_team:
             return team
         teams = await self.tools.teams()
         if len(teams) == 1:
@@ -129,7 +128,7 @@ class WdaBuild:
 
     async def choose_team(self, team: str) -> bool:
         """Returns whether that is news. It is remembered once a build with it has succeeded."""
-        before = self._team_on_trial or await offload(lambda: _read(self._chosen_team))
+        before = await self._chosen()
         self._team_on_trial = team
         return team != before
 
@@ -144,8 +143,7 @@ class WdaBuild:
         """Builds unless that was done before, and returns the command that runs the result."""
         xcodebuild = str(await self.tools.xcodebuild.require())
         on_trial, options = self._team_on_trial, await self._options()
-        stamp = "\n".join(options)
-        if await offload(lambda: _read(self._stamp)) != stamp:
+        if await _recall(self._stamp, _Built) != _Built(options):
             self.under_way = True
             try:
                 await self.distrust()  # a build that fails may spoil the one before
@@ -156,10 +154,14 @@ class WdaBuild:
                 raise
             finally:
                 self.under_way = False
-            await offload(lambda: write_atomically(self._stamp, stamp.encode()))
+            await _store(self._stamp, _Built(options))
         if on_trial:
-            await offload(lambda: write_atomically(self._chosen_team, on_trial.encode()))
+            await _store(self._chosen_team, _Signing(on_trial))
         return [xcodebuild, "test-without-building", *options]
+
+    async def _chosen(self) -> str | None:
+        remembered = await _recall(self._chosen_team, _Signing)
+        return self._team_on_trial or (remembered.team if remembered else None)
 
     async def _options(self) -> list[str]:
         options = [
@@ -187,10 +189,15 @@ class WdaBuild:
             said, advice = diagnosis(f"{done.stdout}\n{done.stderr}")
             message = f"WebDriverAgent did not build for {self.udid}: {said}"
             raise UndeliveredError(Code.UNSUPPORTED, message, advice)
+        logger.debug("xcodebuild built WebDriverAgent, and printed:\n%s", done.output)
 
 
-def _read(path: Path) -> str:
+async def _recall(path: Path, kind: type[S]) -> S | None:
     try:
-        return path.read_text(encoding="utf-8")
-    except (OSError, ValueError):
-        return ""
+        return msgspec.json.decode(await offload(path.read_bytes), type=kind)
+    except (OSError, msgspec.DecodeError, UnicodeError):
+        return None
+
+
+async def _store(path: Path, record: _Stored) -> None:
+    await offload(lambda: write_atomically(path, msgspec.json.encode(record)))

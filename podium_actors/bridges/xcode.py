@@ -21,6 +21,7 @@ UPDATE_XCODE = "Install Xcode 15 or later, and choose it with `sudo xcode-select
 BOOT_IT = "Start it with device_boot."
 SLOW_LIMIT_S = 600.0  # the caller's deadline ends these sooner
 
+_SYSTEM = Path("/usr/bin")
 _NO_TOOLS = ("unable to find utility", "invalid active developer path", "no developer tools")
 _TOO_OLD = ("unexpected argument", "unknown subcommand", "unrecognized subcommand", "not a valid")
 
@@ -44,7 +45,7 @@ class Xcode:
     def __init__(self, host: Host) -> None:
         self._host = host
         self.xcrun, self.xcodebuild = (
-            Sought(program(name, INSTALL_XCODE, host.settings, last=[Path("/usr/bin")]), "Xcode")
+            Sought(program(name, INSTALL_XCODE, host.settings, last=[_SYSTEM]), "Xcode")
             for name in ("xcrun", "xcodebuild")
         )
 
@@ -63,6 +64,15 @@ class Xcode:
 
     async def start_simctl(self, *arguments: str | Path) -> Child:
         return await self._host.processes.start([await self.xcrun.require(), "simctl", *arguments])
+
+    async def show_simulator(self, udid: str) -> None:
+        opener = program("open", "It comes with macOS.", self._host.settings, last=[_SYSTEM])
+        arguments = ["-a", "Simulator", "--args", "-CurrentDeviceUDID", udid]
+        done = await self._host.processes.run([await offload(opener.require), *arguments])
+        if done.status:
+            error = RefusedError("open -a Simulator", done.output)
+            error.remediation = "The simulator runs without a window. Open one from Xcode."
+            raise error
 
     async def devicectl(
         self, command: str, *arguments: str | Path, timeout: float = 60.0

@@ -18,14 +18,16 @@ from podium_actors.runtime.files import explained
 
 SUFFIXES = (".ips", ".crash")
 _REPORTS = "Library/Logs/DiagnosticReports"
-_MAX_BYTES = 16 * 2**20
+MAX_BYTES = 16 * 2**20
 
 
 class CrashFiles:
     def __init__(self, home: Path) -> None:
         self._simulators = home / "Library/Developer/CoreSimulator/Devices"
         # /Library as seen from /Users/name, so that a HOME set elsewhere shows nothing real.
-        self._shared = list(dict.fromkeys([home / _REPORTS, home.parent.parent / _REPORTS]))
+        roots = dict.fromkeys([home, home.parent.parent])
+        # macOS moves a report to Retired once it has dealt with it, which may be within minutes.
+        self._shared = [root / _REPORTS / part for root in roots for part in ("", "Retired")]
 
     def has_simulator(self, udid: str) -> bool:
         return bool(self._simulator_folders(udid))
@@ -58,7 +60,7 @@ class CrashFiles:
 
 def read_report(path: Path) -> Crash:
     with explained("read", path), path.open("rb") as file:
-        return parse_report(report_text(file.read(_MAX_BYTES)))
+        return parse_report(report_text(file.read(MAX_BYTES)))
 
 
 def _records_in(folder: Path, owner: str) -> Iterator[CrashRecord]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
+from datetime import MAXYEAR, MINYEAR, datetime
 from typing import Any
 
 import msgspec
@@ -15,7 +15,7 @@ _COALITION = re.compile(r"com\.apple\.CoreSimulator\.SimDevice\.([\w-]+)")
 _OTHER_SIGNS = re.compile(r"(?:CoreSimulator/Devices/|Device: [^\n]{1,80}? \()([0-9A-F-]{36})")
 _DATED_NAME = re.compile(r"(.+?)[-_]\d{4}-\d\d-\d\d[-_]\d{6}")
 _FIELD = re.compile(r"^([A-Z][\w /-]{1,40}):[ \t]+(\S.*)", re.MULTILINE)
-_TEXT_FRAME = re.compile(r"^\d+ +(\S.*?)[ \t]+0x[0-9a-f]+ (.*)", re.MULTILINE)
+_TEXT_FRAME = re.compile(r"^\d++ ++(\S.{0,200}?)[ \t]++0x[0-9a-f]+ (.*)", re.MULTILINE)
 _CRASHED_THREAD = re.compile(r"^Thread (\d+) Crashed:.*\n((?:.+\n?)*)", re.MULTILINE)
 _UNCAUGHT = re.compile(r"(?:Terminating app due to|Fatal error:) .*")
 
@@ -171,5 +171,6 @@ def _reason(said: str, *otherwise: str | None) -> str:
 def _time(text: str) -> datetime | None:
     for form in ("%Y-%m-%d %H:%M:%S.%f %z", "%Y-%m-%d %H:%M:%S %z"):
         with suppress(ValueError):
-            return datetime.strptime(text, form)  # noqa: DTZ007 - both forms have a zone
+            moment = datetime.strptime(text, form)  # noqa: DTZ007 - both forms have a zone
+            return moment if MINYEAR < moment.year < MAXYEAR else None  # else UTC may lack it
     return None

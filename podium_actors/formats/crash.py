@@ -1,12 +1,12 @@
 """A crash, whichever system reported it."""
 
-import codecs
 from datetime import datetime
 from typing import Any
 
 import msgspec
 
 from podium_actors.errors import excerpt
+from podium_actors.formats.user_text import MistakeError, decode_text, plain_lines
 
 MAX_FRAMES = 25
 
@@ -39,10 +39,7 @@ class Crash(msgspec.Struct, frozen=True, kw_only=True):
 
 def report_text(data: bytes) -> str:
     """A report that went through an editor or PowerShell may have a BOM, UTF-16 and CRLF."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif b"\0" in data[:2] and data[:2] != b"\0\0":
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    else:
-        encoding = "utf-8-sig"
-    return data.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        return decode_text(data, "the report")
+    except MistakeError:  # one that was cut short, or that quotes an app's stray bytes
+        return plain_lines(data.decode(errors="replace"))

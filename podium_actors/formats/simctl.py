@@ -11,7 +11,7 @@ _HEADING = re.compile(r"-- (?:Unavailable: )?(.+) --")
 _ROW = re.compile(r"\s+(.+) \(([0-9A-F-]{36})\) \(([A-Za-z ]+)\)\s*(?:\(unavailable,? ?(.*)\))?\s*")
 _TOKEN = re.compile(r'"((?:[^"\\]|\\.)*)"|([{}()=;,])|([^\s{}()=;,"]+)', re.DOTALL)
 _ESCAPE = re.compile(r"\\(?:U([0-9a-fA-F]{4})|(.))", re.DOTALL)
-_RUNNING_APP = re.compile(r"^\d+\s+\S+\s+UIKitApplication:([^\s\[]+)", re.MULTILINE)
+_RUNNING_APP = re.compile(r"^(\d{1,9})\s+\S+\s+UIKitApplication:([^\s\[]+)", re.MULTILINE)
 
 
 class Simulator(msgspec.Struct, rename="camel"):
@@ -20,7 +20,6 @@ class Simulator(msgspec.Struct, rename="camel"):
     state: str
     runtime: str = ""
     is_available: bool | str = True  # Xcode 10.0 says "YES" and "NO"
-    availability_error: str = ""
     device_type_identifier: str = ""
     last_booted_at: str | None = None
 
@@ -45,7 +44,7 @@ def parse_simulators(output: str) -> list[Simulator]:
         return [simulator for simulator in _from_text(output) if simulator.os]
     try:
         listing = msgspec.json.decode(output[max(output.find("{"), 0) :], type=_Listing)
-    except msgspec.DecodeError as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from error
     for runtime, simulators in listing.devices.items():
         for simulator in simulators:
@@ -59,7 +58,7 @@ def _from_text(output: str) -> Iterator[Simulator]:
         if heading := _HEADING.fullmatch(line.strip()):
             runtime = heading[1]
         elif row := _ROW.fullmatch(line):
-            yield Simulator(row[2], row[1], row[3], runtime, row[4] is None, row[4] or "")
+            yield Simulator(row[2], row[1], row[3], runtime, row[4] is None)
 
 
 def parse_apps(output: str) -> dict[str, dict[str, str]]:
@@ -90,9 +89,9 @@ def _unescaped(text: str) -> str:
     return plain.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def running_apps(launchctl_list: str) -> set[str]:
-    """A job that has ended stays listed, with a dash for its pid."""
-    return set(_RUNNING_APP.findall(launchctl_list))
+def running_apps(launchctl_list: str) -> dict[str, int]:
+    """With their pids. A job that has ended stays listed, with a dash for one."""
+    return {app: int(pid) for pid, app in _RUNNING_APP.findall(launchctl_list)}
 
 
 def error_text(stderr: str) -> str:

@@ -18,6 +18,7 @@ from podium_actors.tools.declaration import Arguments, Effect, Result, Toolset
 from podium_actors.ui.text import quoted
 
 MAX_BODY = 8_000
+MAX_HEADER = 2_000
 _MAX_FRAME = 160
 _ONLY_FILES = "These are this machine's files. For an Android device, give its udid."
 tools = Toolset("crash")
@@ -116,7 +117,7 @@ async def crash_get(args: GetCrash, ctx: Context) -> CrashReport:
         kind=crash.kind,
         path=str(path) if path else None,
         summary=_summary(crash, record.process),
-        header=crash.header,
+        header=_brief(crash.header),
         truncated=len(crash.body) > end,
         next_offset=end if len(crash.body) > end else None,
         body=crash.body[args.offset : end],
@@ -140,7 +141,7 @@ def _entry(record: CrashRecord) -> dict[str, object]:
     optional = {"udid": crash.simulator, "summary": crash.headline}
     return {
         "id": record.id,
-        "processName": record.process,
+        "processName": excerpt(record.process),
         "date": _iso(record.date),
         "sizeBytes": record.size,
         "source": record.source,
@@ -151,18 +152,26 @@ def _entry(record: CrashRecord) -> dict[str, object]:
 
 def _summary(crash: Crash, fallback_name: str) -> Summary:
     return Summary(
-        process_name=crash.process or fallback_name,
-        bundle_id=crash.bundle_id or None,
-        version=crash.version or None,
+        process_name=excerpt(crash.process) or fallback_name,
+        bundle_id=excerpt(crash.bundle_id) or None,
+        version=excerpt(crash.version) or None,
         pid=crash.pid,
         crashed_at=_iso(crash.time) if crash.time else None,
         exception=excerpt(crash.exception) or None,
         reason=excerpt(crash.reason) or None,
         cause=excerpt(crash.cause) or None,
-        thread=crash.thread or None,
+        thread=excerpt(crash.thread) or None,
         app_frame=excerpt(crash.own_frame, _MAX_FRAME) or None,
         frames=[excerpt(frame, _MAX_FRAME) for frame in crash.frames],
     )
+
+
+def _brief(header: dict[str, Any]) -> dict[str, Any]:
+    kept, room = {}, MAX_HEADER
+    for name, value in header.items():
+        if (size := len(name) + len(str(value))) <= room:
+            kept[name], room = value, room - size
+    return kept
 
 
 def _iso(moment: datetime) -> str:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from podium_actors.automation.saved.project import load_project
 from podium_actors.automation.steps import MAX_TIMEOUT_MS
+from podium_actors.bridges import wda_checkout
 from podium_actors.bridges.wda_build import MANUAL_STEPS
 from podium_actors.devices.device import Device
 from podium_actors.devices.ios.wda_ui import WdaUi
@@ -23,6 +24,7 @@ tools = Toolset("device")
 class Setup(OnDevice):
     team: str | None = Field(None, pattern=_TEAM, description="Apple team id")
     force: bool = Field(default=False, description="Build afresh")
+    fetch: bool = Field(default=False, description="Download its source from GitHub")
     timeout_ms: int = Field(50_000, ge=100, le=MAX_TIMEOUT_MS)
 
     def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - it has its own
@@ -45,10 +47,13 @@ async def driver_setup(args: Setup, ctx: Context) -> SetUp:
     If ready is false it is still building: call again.
     """
     wanted = args.team or await _team_of_the_project(ctx.host.settings)
+    fetched = False
+    if args.fetch and _agent_of((await ctx.observe(args.udid)).device).build:
+        fetched = await wda_checkout.fetch(ctx.host)
     async with ctx.operate(args.udid) as operator:
         wda = _agent_of(operator.device)
         build = wda.build
-        team = await _prepare(wda, wanted, force=args.force)
+        team = await _prepare(wda, wanted, force=args.force or fetched)
     ready = await _comes_up(wda, ctx)
     return SetUp(
         status="ok" if ready else "needs_retry",

@@ -69,7 +69,7 @@ def test_group_containers_are_not_apps_and_names_are_unescaped():
 
 def test_running_means_a_whole_label_with_a_pid():
     jobs = "12\t0\tUIKitApplication:a.b.c[1f][rb-legacy]\n-\t0\tUIKitApplication:a.d[2a]\n"
-    assert simctl.running_apps(jobs) == {"a.b.c"}
+    assert simctl.running_apps(jobs) == {"a.b.c": 12}
 
 
 @pytest.mark.parametrize("path", samples("devicectl"))

@@ -176,3 +176,14 @@ async def test_the_default_device_is_included_without_a_udid(serve, sandbox, rep
     phone.unplug()
     listed = await server.ok("crash_list")
     assert (listed["count"], phone.id in listed["warnings"][0]) == (1, True)
+
+
+async def test_a_report_that_macos_has_retired_is_still_found(server, report):
+    report("Retired/Shop.ips", ran_in=ONE)
+    assert await ids(server, udid=ONE) == ["Shop.ips"]
+    assert "Retired" in (await server.ok("crash_get", id="Shop.ips"))["path"]
+
+
+async def test_a_time_that_utc_lacks_is_left_out(server, report):
+    report("Old.ips").write_text('{"timestamp":"0001-01-01 00:00:00.00 +0900"}\n{}')
+    assert "crashedAt" not in (await server.ok("crash_get", id="Old.ips"))["summary"]

@@ -106,8 +106,15 @@ class SimulatorControls(Simctl):
         await self._run("addmedia", *paths, timeout=SLOW_LIMIT_S)
 
     async def push(self, bundle_id: str, payload: bytes) -> None:
-        await self._require(bundle_id)  # simctl reports it sent all the same
-        await self._run("push", bundle_id, "-", stdin=payload)
+        await self._require(bundle_id)  # an older simctl reports it sent all the same
+        try:
+            await self._run("push", bundle_id, "-", stdin=payload)
+        except RefusedError as error:
+            if error.mentions("not authorized"):
+                error.remediation = (
+                    "Have the app ask to send notifications, and accept with handle_alert."
+                )
+            raise
 
     async def shut_down(self) -> None:
         try:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from podium_actors.devices.capabilities import Key, Measuring, Orientation
+from podium_actors.devices.unsent import nothing_sent_yet
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.runtime.deadline import comes_true
 from podium_actors.ui.geometry import Point, Rect
@@ -25,13 +26,8 @@ class Hands(Protocol):
 
 
 async def look(hands: Hands) -> Screen:
-    """A read ahead of an action: if it fails, nothing was sent."""
-    try:
+    with nothing_sent_yet():
         return await hands.read_screen()
-    except UndeliveredError:
-        raise
-    except PodiumError as error:
-        raise UndeliveredError.like(error) from None
 
 
 async def go_back(hands: Hands) -> None:

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, TypeVar
 from podium_actors.bridges.idb import Idb, IdbLink, Use
 from podium_actors.devices.capabilities import Key, Metrics, Orientation
 from podium_actors.devices.ios import habits, turning
-from podium_actors.devices.ios.attitude import Attitude, Compass
+from podium_actors.devices.ios.attitude import Compass
 from podium_actors.devices.ios.linked import Facet, LinkedBackend, reading_the_tree, slow_read
+from podium_actors.devices.ios.pictures import likely_metrics
 from podium_actors.devices.ios.replacing import Keys, with_proven_focus
 from podium_actors.devices.ios.simulator import Simctl
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.devices.sources import DeviceGoneError
+from podium_actors.devices.unsent import nothing_sent_yet
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.formats import hid
 from podium_actors.formats.images import Picture, png_within
@@ -91,7 +93,8 @@ class IdbUi(LinkedBackend):
         return await offload(lambda: turning.upright(picture, orientation), owner=self._udid)
 
     async def rotate(self, orientation: Orientation) -> None:
-        before, _ = await self._attitude()
+        with nothing_sent_yet():
+            before, _ = await self._compass.attitude()
         self._compass.note_turn()
         if await self._use(lambda companion: companion.rotate(_NAMES[orientation])):
             await habits.confirm_turn(self, orientation)
@@ -128,10 +131,11 @@ class IdbUi(LinkedBackend):
     async def press(self, key: Key) -> None:
         if key == "back":
             await habits.go_back(self)
-        elif key.startswith("volume") and not await self.told_orientation():
-            raise habits.no_such_key("This old idb companion", key)
-        else:
-            await self._send(_KEYS[key])
+            return
+        with nothing_sent_yet():
+            if key.startswith("volume") and not await self.told_orientation():
+                raise habits.no_such_key("This old idb companion", key)
+        await self._send(_KEYS[key])
 
     async def hide_keyboard(self) -> None:
         await habits.hide_keyboard(self)
@@ -180,17 +184,13 @@ class IdbUi(LinkedBackend):
             "Other scripts then need WebDriverAgent: call driver_setup.",
         )
 
-    async def _attitude(self) -> Attitude:
-        """Ahead of an action: if it fails, nothing was sent."""
+    async def known_attitude(self) -> tuple[Rect, Orientation]:
         try:
-            return await self._compass.attitude()
+            bounds, orientation = await self._compass.attitude()
         except UndeliveredError:
             raise
-        except PodiumError as error:
+        except PodiumError as error:  # the touch that was to follow has not been sent
             raise UndeliveredError.like(error) from None
-
-    async def known_attitude(self) -> tuple[Rect, Orientation]:
-        bounds, orientation = await self._attitude()
         if orientation is None:
             raise UndeliveredError(
                 Code.UNSUPPORTED,
@@ -226,6 +226,10 @@ class IdbUi(LinkedBackend):
 
     async def upright_panel(self) -> tuple[int, int, float]:
         self._panel = self._panel or await self._use(lambda companion: companion.panel())
+        if not self._panel:
+            seen = likely_metrics(png_within(await self._use(lambda idb: idb.screenshot())))
+            short, long = sorted((seen.width, seen.height))
+            self._panel = short, long, seen.pixels_per_unit
         return self._panel
 
     async def _tree(self) -> str:

@@ -20,7 +20,7 @@ from podium_actors.runtime.processes import Argv, Child
 from podium_actors.runtime.programs import Sought, program
 from podium_actors.settings import Settings
 
-INSTALL_SYSLOG = "brew install libimobiledevice"
+INSTALL_LIBIMOBILEDEVICE = "Run `brew install libimobiledevice`."
 _UNREAD_BYTES = 8 * 2**20
 _SILENT_START_S = 5.0
 CONNECT_LIMIT_S = 15.0
@@ -103,18 +103,9 @@ class SimulatorLog:
         return apple_record(raw)
 
     async def feed(self, app: str | None) -> Feed:
-        stream = [
-            "simctl",
-            "spawn",
-            self._udid,
-            "log",
-            "stream",
-            "--level",
-            "debug" if app else "default",
-        ]
-        return _Printed(
-            self._host, [await self._xcode.xcrun.require(), *stream, *await self._of(app)]
-        )
+        stream = ["log", "stream", "--level", "debug" if app else "default", *await self._of(app)]
+        xcrun = await self._xcode.xcrun.require()
+        return _Printed(self._host, [xcrun, "simctl", "spawn", self._udid, *stream])
 
     async def past(self, app: str | None, seconds: float, *, crashes: bool) -> list[bytes]:
         if crashes:
@@ -129,16 +120,12 @@ class SimulatorLog:
         apps = simctl.parse_apps(await self._xcode.simctl("listapps", self._udid))
         if not (name := apps.get(checked_bundle_id(app), {}).get("CFBundleExecutable")):
             raise not_installed(app, self._udid)
-        return [
-            "--style",
-            "compact",
-            "--predicate",
-            f"process == {json.dumps(name, ensure_ascii=False)}",
-        ]
+        predicate = f"process == {json.dumps(name, ensure_ascii=False)}"
+        return ["--style", "compact", "--predicate", predicate]
 
 
 def syslog_program(settings: Settings) -> Sought:
-    return Sought(program(PhoneLog.name, INSTALL_SYSLOG, settings))
+    return Sought(program(PhoneLog.name, INSTALL_LIBIMOBILEDEVICE, settings))
 
 
 class PhoneLog:

@@ -110,9 +110,11 @@ class Devicectl:
         """A process has no bundle id. The app's is right in its folder, an extension's deeper."""
         folder = _location(app.get("url")).rstrip("/")
         return [
-            process["processIdentifier"]
+            pid
             for process in records(await self._run("info processes"), "result.runningProcesses")
-            if folder and _location(process.get("executable")).rpartition("/")[0] == folder
+            if folder
+            and _location(process.get("executable")).rpartition("/")[0] == folder
+            and (pid := process.get("processIdentifier"))
         ]
 
     async def _run(self, command: str, *arguments: str | Path, timeout: float = 60.0) -> object:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _FINISH_LIMIT_S = 30.0
 _FIRST_FRAMES_S = 1.0
+_PARTING_S = 0.8
 _PICTURE_LIMIT_S = 20.0
 
 
@@ -90,8 +91,13 @@ class _CompanionTake:
         self.call.result()
 
     async def abandon(self) -> None:
-        self.call.cancel()
-        await asyncio.gather(self.call, return_exceptions=True)
+        self.stop.set()  # a companion that was never told to stop refuses the next recording
+        try:
+            if self.begun.is_set():
+                await asyncio.wait([self.call], timeout=_PARTING_S)
+        finally:
+            self.call.cancel()
+            await asyncio.gather(self.call, return_exceptions=True)
 
 
 class PhoneRecorder(LinkedBackend):
@@ -146,7 +152,7 @@ class PhoneRecorder(LinkedBackend):
 
 
 class PhoneCamera(Facet):
-    """The same companion's stills, for a phone that has no driver for its screen."""
+    """The same companion's stills, for a phone before iOS 17 that has no driver for its screen."""
 
     def __init__(self, recorder: PhoneRecorder, idb: Idb) -> None:
         super().__init__(recorder)

@@ -4,16 +4,13 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from podium_actors.bridges.scratch import scratch_folder
 from podium_actors.bridges.xcode import SLOW_LIMIT_S, RefusedError, Xcode
-from podium_actors.devices.capabilities import App, AppState, Metrics, Take
+from podium_actors.devices.capabilities import App, AppState, Take
 from podium_actors.devices.ios.linked import Presence
-from podium_actors.devices.ios.pictures import likely_metrics
+from podium_actors.devices.ios.pictures import ProgramCamera
 from podium_actors.devices.ios.recording import SimctlTake
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
 from podium_actors.formats import simctl
-from podium_actors.formats.images import Picture, png_within
-from podium_actors.runtime.files import explained
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.text import quoted
 
@@ -39,12 +36,12 @@ def not_installed(bundle_id: str, udid: str) -> PodiumError:
     )
 
 
-class Simctl:
+class Simctl(ProgramCamera):
     name = "simctl"
     last_resort = True  # its picture of a turned simulator may lie on its side
 
     def __init__(self, xcode: Xcode, udid: str, presence: Presence) -> None:
-        self.udid = udid
+        super().__init__(udid)
         self.presence = presence
         self._xcode = xcode
 
@@ -116,15 +113,8 @@ class Simctl:
     async def set_location(self, latitude: float, longitude: float) -> str:
         return await self._run("location", "set", f"{latitude:.8f},{longitude:.8f}")
 
-    async def screenshot(self) -> Picture:
-        async with scratch_folder() as folder:
-            path = folder / "screen.png"
-            await self._run("io", "screenshot", "--type=png", path)
-            with explained("read", path):
-                return png_within(await offload(path.read_bytes, owner=self.udid))
-
-    async def metrics(self) -> Metrics:
-        return likely_metrics(await self.screenshot())
+    async def _save(self, path: Path) -> None:
+        await self._run("io", "screenshot", "--type=png", path)
 
     async def start_recording(self, path: Path) -> Take:
         command = ("io", self.udid, "recordVideo", "--force", "--codec", "h264", path)

@@ -1,4 +1,4 @@
-"""Simulators and iPhones as the directory sees them, and the backends that each one gets."""
+"""Simulators and iPhones as the directory sees them."""
 
 import asyncio
 import functools
@@ -6,32 +6,19 @@ import re
 from collections.abc import Awaitable
 from typing import TypeVar
 
-from podium_actors.bridges.idb import INSTALL_COMPANION, INSTALL_LIBRARY, Idb
-from podium_actors.bridges.mobilecli import mobilecli_program
-from podium_actors.bridges.wda_build import GET_WDA, WdaBuild, WdaTools
-from podium_actors.bridges.xcode import INSTALL_XCODE, SLOW_LIMIT_S, RefusedError, Xcode
-from podium_actors.devices.backends import Backends
+from podium_actors.bridges.xcode import SLOW_LIMIT_S, RefusedError
 from podium_actors.devices.capabilities import Driver
 from podium_actors.devices.ios.agents import UNNAMED, Agents
-from podium_actors.devices.ios.controls import ios_controls, of_phone, of_simulator, shut_down
-from podium_actors.devices.ios.idb_ui import IdbTouch, IdbUi
+from podium_actors.devices.ios.controls import shut_down
 from podium_actors.devices.ios.inventory import (
     CACHE_S,
     PHONE,
     SIMULATOR,
-    Inventory,
     named_info,
     phone_info,
     simulator_info,
 )
-from podium_actors.devices.ios.logs import PhoneLog, SimulatorLog, syslog_program
-from podium_actors.devices.ios.mobilecli_ui import MobilecliUi
-from podium_actors.devices.ios.phone import Devicectl, WdaApps
-from podium_actors.devices.ios.recording import PhoneCamera, PhoneRecorder
-from podium_actors.devices.ios.simulator import Simctl
-from podium_actors.devices.ios.usage import HostProcesses
-from podium_actors.devices.ios.wda_ui import WdaSight, WdaUi
-from podium_actors.devices.ios.webviews import ios_pages, proxy_check
+from podium_actors.devices.ios.toolbox import Toolbox
 from podium_actors.devices.sources import (
     Booted,
     Check,
@@ -58,12 +45,9 @@ class IosSource:
 
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._wda_tools = WdaTools(host)
-        self._xcode = Xcode(host)
-        self._inventory = Inventory(self._xcode)
+        self._toolbox = Toolbox(host)
+        self._xcode, self._inventory = self._toolbox.xcode, self._toolbox.inventory
         self._agents = Agents(host.settings)
-        self._idb = Idb(host.settings)
-        self._mobilecli = mobilecli_program(host.settings)
         self._unknown_to_xcode: set[str] = set()
 
     def recognises(self, udid: str) -> bool:
@@ -129,6 +113,10 @@ class IosSource:
             booting.cancel()
             self._inventory.simulators.forget()
 
+    async def show(self, udid: str) -> None:
+        if await self.erasable(udid):
+            await self._xcode.show_simulator(udid)
+
     async def erasable(self, udid: str) -> bool:
         return any(simulator.udid == udid for simulator in await self._simulators(CACHE_S))
 
@@ -138,84 +126,17 @@ class IosSource:
         self._inventory.simulators.forget()
 
     def build_driver(self, info: DeviceInfo, parent: Handle) -> Driver:
-        host, udid, phone = self._host, info.udid, info.platform == PHONE
-        presence = functools.partial(self._confirm_presence, udid)
-        url = self._agents.url_of(udid)
-        wda = WdaUi(
-            host, udid, url or WdaBuild(self._wda_tools, udid, phone=phone), parent, presence
-        )
-        mobilecli = MobilecliUi(host, self._mobilecli, udid, parent, presence)
-        ui: list[IdbUi | WdaUi | MobilecliUi] = [wda, mobilecli]
-        simctl: list[Simctl] = []
-        devicectl: list[Devicectl] = []
-        controls = ios_controls(host, wda)
-        if phone and udid not in self._unknown_to_xcode:
-            devicectl.append(Devicectl(self._xcode, udid, presence))
-            controls = of_phone(controls, self._xcode, udid, presence)
-        elif udid not in self._unknown_to_xcode:
-            simctl.append(Simctl(self._xcode, udid, presence))
-            # The user who names a WebDriverAgent for a simulator wants it used.
-            ui.insert(1 if url else 0, idb := IdbUi(host, self._idb, simctl[0], parent))
-            forget = self._inventory.simulators.forget
-            controls = of_simulator(controls, self._xcode, simctl[0], idb, forget)
-        recorder = [PhoneRecorder(host, self._idb, udid, parent, presence)] if phone else []
-        stills = [PhoneCamera(each, self._idb) for each in recorder]
-        sight = [WdaSight(b) if isinstance(b, WdaUi) else b for b in ui]
-        return Driver(
-            screen=Backends(*ui),
-            display=Backends(*sight, *simctl, *stills),
-            camera=Backends(*sight, *simctl, *stills),
-            touch=Backends(*(IdbTouch(b) if isinstance(b, IdbUi) else b for b in ui)),
-            keys=Backends(*ui),
-            keyboard=Backends(*ui),
-            typing=Backends(*ui),
-            apps=Backends(*simctl, *devicectl, WdaApps(wda, *simctl)),
-            rotation=Backends(*ui),
-            location=Backends(*simctl) if simctl else Backends(wda),
-            recording=Backends(*simctl, *recorder, lacking=INSTALL_XCODE),
-            auditing=Backends(wda),
-            logs=Backends((PhoneLog if phone else SimulatorLog)(host, self._xcode, udid)),
-            sampling=Backends(
-                *([] if phone else [HostProcesses(host, self._xcode, udid)]),
-                lacking="Profile on a simulator, or use Instruments for the phone.",
-            ),
-            pages=ios_pages(
-                host.settings,
-                udid,
-                parent,
-                self._xcode if simctl else None,
-                (self._mobilecli, mobilecli.link),
-            ),
-            controls=controls,
-            taps_in_pixels=False,
-            layout_unit="pt",
-            smallest_target=44,
-            unity_platform="IPhonePlayer",
-            ui_links=(wda.link, mobilecli.link),  # idb needs no XCTest session, so it may stay
-        )
+        udid = info.udid
+        presence, url = functools.partial(self._confirm_presence, udid), self._agents.url_of(udid)
+        listed = udid not in self._unknown_to_xcode
+        return self._toolbox.driver(info, parent, presence, url, listed=listed)
 
     async def checks(self) -> list[Check]:
-        tools, settings = self._wda_tools, self._host.settings
-        sought = (self._idb.companion, self._mobilecli, tools.project, tools.xcodebuild)
-        companion, mobilecli, project, xcodebuild, iproxy, _ = await asyncio.gather(
-            *(program.find() for program in (*sought, tools.iproxy, self._xcode.xcrun))
-        )
-        library, syslog = await self._idb.has_library(), syslog_program(settings)
+        programs = await self._toolbox.checks()
         simulators, phones = await asyncio.gather(
             _outcome(self._simulators(CACHE_S)), _outcome(self._phones(CACHE_S))
         )
-        idb_fixes = [INSTALL_COMPANION] * (not companion) + [INSTALL_LIBRARY] * (not library)
-        wda = bool(settings.wda_url or settings.wda_urls or (project and xcodebuild))
-        return [
-            _check_of("xcrun", simulators),
-            _check_of("devicectl", phones),
-            Check("idb", not idb_fixes, " ".join(idb_fixes), IdbUi.name),
-            Check("wda", wda, INSTALL_XCODE if project else GET_WDA, WdaUi.name),
-            Check("iproxy", bool(iproxy), tools.iproxy.program.install),
-            Check("mobilecli", bool(mobilecli), self._mobilecli.program.install, MobilecliUi.name),
-            Check(syslog.program.name, bool(await syslog.find()), syslog.program.install),
-            await proxy_check(settings),
-        ]
+        return [_check_of("xcrun", simulators), _check_of("devicectl", phones), *programs]
 
     async def _offer_the_url(self, udid: str, *, listed: bool) -> None:
         if self._agents.url_of(udid):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from podium_actors.bridges.xcode import INSTALL_XCODE, Xcode
 from podium_actors.devices.diagnostics import Usage
+from podium_actors.formats.simctl import running_apps
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.programs import Sought, program
 
@@ -26,15 +27,14 @@ class HostProcesses:
 
     async def usage(self, app: str) -> Usage | None:
         jobs = await self._xcode.simctl("spawn", self._udid, "launchctl", "list")
-        job = re.search(rf"^(\d+)\s+\S+\s+UIKitApplication:{re.escape(app)}\[", jobs, re.MULTILINE)
-        if not job:
+        if (pid := running_apps(jobs).get(app)) is None:
             return None
-        argv = [await self._ps.require(), "-o", "time=,rss=", "-p", job[1]]
+        argv: list[str | Path] = [await self._ps.require(), "-o", "time=,rss=", "-p", str(pid)]
         if not (row := _ROW.fullmatch((await self._host.processes.run(argv)).stdout)):
             return None  # it has just ended
         parts = map(float, row["time"].replace(",", ".").split(":"))
         cpu_s = reduce(lambda total, part: total * 60 + part, parts)
-        return Usage(int(job[1]), cpu_s, int(row["kilobytes"]) * 1024)
+        return Usage(pid, cpu_s, int(row["kilobytes"]) * 1024)
 
     async def launch_ms(self, app: str, seconds: float) -> int | None:  # noqa: ARG002
         return None  # iOS tells only Instruments

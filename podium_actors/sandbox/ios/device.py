@@ -65,6 +65,7 @@ class Device:
         self.keychain_resets = 0
         self.alert_answers: list[str] = []
         self.recording = False
+        self.has_window = False
         self.ports: dict[int, Service] = {}
         """What listens on a phone, where only the USB relay reaches it."""
         self.companions: list[asyncio.Event] = []
@@ -82,6 +83,11 @@ class Device:
     @property
     def online(self) -> bool:
         return self.available and self.state == "Booted"
+
+    @property
+    def has_screenshot_service(self) -> bool:
+        """The one that idb and idevicescreenshot use. Phones lost it with iOS 17."""
+        return self.simulated or int(self.model.os_version.partition(".")[0]) < 17
 
     @property
     def boot_remaining(self) -> float:

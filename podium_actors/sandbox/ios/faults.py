@@ -28,6 +28,10 @@ class IosFaults(Faults):
     """The companion is one of the newest, which answer `get_orientation`."""
     upright_simctl_screenshots: bool = False
     """`simctl` turns its picture with the screen. Otherwise it is the portrait frame buffer."""
+    unknown_device_type: bool = False
+    """The companion describes the simulator without the size of its screen."""
+    notifications_not_allowed: bool = False
+    """No app has been allowed them, for which iOS 27 refuses a push."""
     silent_pbcopy: bool = False
     """`simctl pbcopy` succeeds and does nothing."""
     automation_disabled: bool = False

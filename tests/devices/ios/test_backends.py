@@ -3,7 +3,10 @@
 import pytest
 
 from podium_actors.devices.ios import habits
-from tests.harness import APP
+from podium_actors.devices.ios.recording import PhoneRecorder
+from podium_actors.errors import Code, PodiumError
+from podium_actors.sandbox.ios.device import Model
+from tests.harness import APP, eventually
 
 
 def points(device):
@@ -106,3 +109,61 @@ async def test_a_session_that_the_url_names_gets_our_settings_once(serve, sandbo
         await server.on(phone).ok("inspect_screen")
     methods = [call.method for call in phone.journal.calls]
     assert (methods.count("POST /appium/settings"), methods.count("POST /session")) == (1, 0)
+
+
+async def test_a_model_that_idb_does_not_know_is_measured_from_its_picture(idb, simulator):
+    simulator.faults.unknown_device_type = True
+    size = await idb.ok("screen_size")
+    assert (size["tapWidth"], size["widthPx"], simulator.journal.calls[-1].method[:3]) == (
+        402,
+        1206,
+        "idb",
+    )
+
+
+@pytest.mark.parametrize(
+    ("xcode", "ios", "without", "backend"),
+    [
+        (27, "26.5", "", "devicectl"),
+        (26, "16.7", "", "idb"),
+        (26, "16.7", "idb_companion", "idevicescreenshot"),
+        (26, "26.5", "", None),
+    ],
+)
+async def test_a_phone_with_no_driver_is_photographed(
+    server, sandbox, xcode, ios, without, backend
+):
+    sandbox.toolchain.xcode = (xcode, 0)
+    if without:
+        (sandbox.bin / without).unlink()
+    phone = server.on(sandbox.add_iphone(Model(os_version=ios)))
+    if backend:
+        shot = await phone.ok("screenshot")
+        assert shot["tapSpace"]["width"] == 402
+        saved = [run.argv for run in sandbox.runs() if run.status == 0 and ".png" in run.argv[-1]]
+        assert all(backend in argv for argv in saved)
+        assert bool(saved) == (backend != "idb")
+    else:
+        assert "From iOS 17" in (await phone.error("screenshot"))["remediation"]
+
+
+async def test_a_recording_that_is_given_up_as_it_starts_does_not_block_the_next(
+    server, sandbox, monkeypatch
+):
+    async def give_up(_recorder, take, _path):
+        await take.begun.wait()
+        await eventually(lambda: any(c.method == "idb record" for c in phone.device.journal.calls))
+        raise PodiumError(Code.TIMEOUT, "Too late.", "Again.")
+
+    phone = server.on(sandbox.add_iphone())
+    with monkeypatch.context() as patch:
+        patch.setattr(PhoneRecorder, "_first_frames", give_up)
+        await phone.error("record_start")
+    await phone.ok("record_start")
+    await phone.ok("record_stop")
+
+
+async def test_a_push_that_the_app_may_not_show_names_the_remedy(idb, simulator):
+    simulator.faults.notifications_not_allowed = True
+    error = await idb.error("device_event", event="push", payload={"aps": {}}, bundleId=APP)
+    assert "handle_alert" in error["remediation"]

@@ -1,13 +1,16 @@
 """Listing, booting and setting up iOS devices, and what a missing piece is answered with."""
 
 import asyncio
+import subprocess
 
 import pytest
 
+from podium_actors.bridges.wda_checkout import RELEASE, REPOSITORY
 from podium_actors.errors import PodiumError
 from podium_actors.sandbox import Delays, Identity, make_app
 from podium_actors.settings import Settings
 from podium_actors.tools.catalogue import TOOLS, listing
+from tests import needs
 from tests.harness import APP, eventually
 
 
@@ -240,3 +243,39 @@ async def test_a_simulators_build_on_a_phone_names_the_remedy(server, sandbox, t
     app = make_app(tmp_path / "Sim.app", "dev.podium.sim")
     error = await server.on(sandbox.add_iphone()).error("app_install", path=str(app))
     assert "iphoneos" in error["remediation"]
+
+
+async def test_setup_fetches_only_when_asked_and_then_once(serve, sandbox, simulator, tmp_path):
+    mirror = sandbox.wda_project.parent
+    only_the_mirror = {
+        "GIT_ALLOW_PROTOCOL": "file",
+        "GIT_CONFIG_NOSYSTEM": "1",
+        "GIT_CONFIG_COUNT": "1",
+        "GIT_CONFIG_KEY_0": f"url.{mirror.as_uri()}.insteadOf",
+        "GIT_CONFIG_VALUE_0": REPOSITORY,
+    }
+    device = (await serve(**only_the_mirror)).on(simulator)
+    assert "could not be fetched" in (await device.error("driver_setup", fetch=True))["message"]
+    git = [needs.program("git"), "-C", mirror, "-c", "user.name=t", "-c", "user.email=t@t.invalid"]
+    for command in ("init -q", "add .", "commit -qm start", f"tag {RELEASE}"):
+        subprocess.run([*git, *command.split()], check=True, env=sandbox.env)  # noqa: ASYNC221
+    assert "fetch true" in (await device.error("driver_setup"))["remediation"]
+    assert list((tmp_path / "state/wda-source").iterdir()) == []
+
+    await asyncio.gather(*(device.ok("driver_setup", fetch=True) for _ in range(2)))
+    builds = len(sandbox.runs("xcodebuild", "build-for-testing"))
+    mirror.rename(mirror.with_name("gone"))
+    await device.ok("driver_setup", fetch=True)
+    (fetched,) = (tmp_path / "state/wda-source").iterdir()
+    assert str(fetched / "WebDriverAgent.xcodeproj") in sandbox.runs("xcodebuild")[-1].argv
+    assert len(sandbox.runs("xcodebuild", "build-for-testing")) == builds
+
+
+async def test_setup_fetches_nothing_over_the_users_own_checkout(wda):
+    assert "PODIUM_WDA_PROJECT" in (await wda.error("driver_setup", fetch=True))["message"]
+
+
+async def test_xcodes_output_is_logged_for_debugging(wda, caplog):
+    with caplog.at_level("DEBUG", "podium_actors.bridges.wda_build"):
+        await wda.ok("driver_setup")
+    assert "TEST BUILD SUCCEEDED" in caplog.text

@@ -31,6 +31,7 @@ class Companion(Server):
     def __init__(self, device: Device) -> None:
         self._device = device
         self._hid = Hid(device)
+        self._recording = False
         self._connections: weakref.WeakSet[H2Protocol] = weakref.WeakSet()
         super().__init__([self])
 
@@ -97,10 +98,11 @@ class Companion(Server):
             width_points=device.handset.natural_size[0],
             height_points=device.handset.natural_size[1],
         )
+        sized = device.simulated and not device.faults.unknown_device_type
         target = wire.TargetDescription(
             udid=device.udid,
             name=device.model.name,
-            screen_dimensions=screen if device.simulated else None,
+            screen_dimensions=screen if sized else None,
             state=device.state,
             target_type="simulator" if device.simulated else "device",
             os_version=f"iOS {device.model.os_version}",
@@ -137,6 +139,9 @@ class Companion(Server):
 
     async def _screenshot(self, rpc: Rpc) -> None:
         await rpc.recv_message()
+        if not self._device.has_screenshot_service:
+            refusal = "Failed with 0xe8000022 The service is invalid."
+            raise GRPCError(Status.INTERNAL, f"com.apple.mobile.screenshotr {refusal}")
         await pause(self._device.delays.screenshot)
         image = await self._device.picture(upright=not self._device.simulated)
         await rpc.send_message(wire.ScreenshotResponse(image_data=image, image_format="png"))
@@ -176,11 +181,14 @@ class Companion(Server):
         request: Any = await rpc.recv_message()
         if self._device.faults.recorder_exits:
             raise GRPCError(Status.INTERNAL, "Failed to start the video recording")
-        path = request.start.file_path
+        if self._recording:  # also after a call that was cancelled without a stop
+            raise GRPCError(Status.INTERNAL, "A recording is already active")
+        path, self._recording = request.start.file_path, True
         if path:
             await asyncio.to_thread(Path(path).write_bytes, UNFINISHED)
         with Recording(self._device.handset) as recording:
             await rpc.recv_message()
+        self._recording = False
         video = await recording.finished()
         if path:
             await asyncio.to_thread(Path(path).write_bytes, video)

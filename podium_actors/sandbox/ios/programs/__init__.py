@@ -13,6 +13,7 @@ from podium_actors.sandbox.ios.programs.oslog import idevicesyslog, ps
 from podium_actors.sandbox.ios.programs.plutil import plutil
 from podium_actors.sandbox.ios.programs.signing import codesign, security
 from podium_actors.sandbox.ios.programs.simctl import SERVICE_GONE, simctl
+from podium_actors.sandbox.ios.programs.small import idevicescreenshot, open_application
 from podium_actors.sandbox.ios.programs.xcodebuild import xcodebuild
 from podium_actors.sandbox.maestro.program import maestro
 from podium_actors.sandbox.programs import Invocation
@@ -47,9 +48,9 @@ PROGRAMS: dict[str, Callable[[Mac, Invocation], Awaitable[int]]] = {
     program.__name__: program
     for program in (
         xcrun, xcodebuild, plutil, codesign, security, iproxy, idb_companion, maestro, mobilecli,
-        idevicesyslog, ps,
+        idevicesyslog, idevicescreenshot, ps,
     )
-}  # fmt: skip
+} | {"open": open_application}  # fmt: skip
 USUAL_PROGRAMS = frozenset(PROGRAMS) - {"maestro", "mobilecli"}
 
 

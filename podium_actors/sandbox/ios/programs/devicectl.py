@@ -19,7 +19,8 @@ from podium_actors.sandbox.programs import Invocation
 DOMAIN = "com.apple.dt.CoreDeviceError"
 VALUED = (
     "--device", "-d", "--json-output", "-j", "--timeout", "-t", "--payload-url", "--pid", "-p",
-    "--bundle-id", "--environment-variables", "-e", "--log-output", *devicectl_settings.VALUED,
+    "--bundle-id", "--environment-variables", "-e", "--log-output", "--destination",
+    *devicectl_settings.VALUED,
 )  # fmt: skip
 # Each command, with its number of operands and the Xcode that brought it.
 COMMANDS = {
@@ -32,6 +33,7 @@ COMMANDS = {
     "device process launch": (1, 15),
     "device process terminate": (0, 15),
     "device orientation set": (1, 27),
+    "device capture screenshot": (0, 27),
 } | dict.fromkeys(devicectl_settings.COMMANDS, (0, 27))
 Result = dict[str, Any]
 
@@ -123,7 +125,7 @@ def _process(device: Device, app: App) -> Result:
     return {"executable": _url(app) + executable(app), "processIdentifier": device.pid(app)}
 
 
-async def _act(
+async def _act(  # noqa: C901 - a case for each command
     device: Device, name: str, operand: str, arguments: Arguments, call: Invocation
 ) -> Result:
     handset = device.handset
@@ -145,6 +147,9 @@ async def _act(
             result = {"process": _launch(device, operand, arguments)}
         case "process terminate":
             result = {"process": _terminate(device, running, arguments.value("--pid", "-p"))}
+        case "capture screenshot":
+            picture = await device.picture(upright=True)
+            call.path(arguments.value("--destination")).write_bytes(picture)
         case "orientation set":
             if operand not in ORIENTATIONS:
                 raise ProgramError(f"Error: The value '{operand}' is invalid for the device", 64)

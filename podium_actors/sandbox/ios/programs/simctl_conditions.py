@@ -78,6 +78,8 @@ async def push(command: Command) -> None:
         ) from None
     if len(data) > 4096 or not isinstance(payload, dict) or "aps" not in payload:
         raise failure(POSIX, 22, "Notification payload is too large, or is missing the aps key")
+    if command.device.faults.notifications_not_allowed:
+        raise failure("UNErrorDomain", 2003, "Source is not authorized.")
     command.device.handset.conditions.pushes.append((bundle_id, payload))
     command.call.out(f"Notification sent to '{bundle_id}'\n")
 
