@@ -10,7 +10,7 @@ from podium_actors.automation.reports import Acted
 from podium_actors.automation.runs.evidence import EVIDENCE_S, screenshot_of
 from podium_actors.automation.runs.plain_steps import traced
 from podium_actors.automation.runs.step_logs import StepLogs, attach_logs
-from podium_actors.automation.runs.trace import Track, tracing
+from podium_actors.automation.runs.trace import Trace, Track, tracing
 from podium_actors.automation.saved.project import load_project
 from podium_actors.automation.steps import READ_GRACE_S, InputFile, Watched
 from podium_actors.automation.vocabulary import AnyStep
@@ -19,6 +19,7 @@ from podium_actors.formats.short_steps import is_short
 from podium_actors.runtime.threads import preload
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Backgroundable, Done, Effect, OnDevice, Toolset
+from podium_actors.tools.step_rows import SHORTENED, fitted
 
 MAX_STEPS = 200
 # Until its includes are read, nobody knows how long a flow may take. Each step has its own limit.
@@ -76,6 +77,7 @@ class StepsResult(Acted, Done):
     results: list[dict[str, Any]]
     screenshot: str | None = None
     trace: str | None = None
+    next: list[str] | None = None
 
 
 @tools.tool(Effect.ACTS)
@@ -88,7 +90,6 @@ async def run_steps(args: RunSteps, ctx: Context) -> StepsResult:
     if isinstance(args.steps, Written):
         return await _run_written(args, ctx)
     pace = ctx.pace(stop_on_error=args.stop_on_error, step_delay_s=args.step_delay_ms / 1000)
-
     exclude = await _excluded_logs(args, ctx)
 
     async def act(operator: Operator) -> StepsResult:
@@ -101,6 +102,7 @@ async def run_steps(args: RunSteps, ctx: Context) -> StepsResult:
 
     async with tracing(ctx.host, "run_steps", hurry=True) as trace:
         result = await ctx.act(args.udid, Watched(snapshot=args.snapshot), act)
+        _fit(result, trace)
     result.trace = trace.path
     return result
 
@@ -113,7 +115,6 @@ async def _run_written(args: RunSteps, ctx: Context) -> StepsResult:
     compiler = await loading.compiler_for(ctx, args.project, args.env, bundle_id=args.bundle_id)
     program = await loading.compiled(compiler, lambda: compiler.of_steps("steps", args.steps))
     pace = ctx.pace(stop_on_error=args.stop_on_error, step_delay_s=args.step_delay_ms / 1000)
-
     player, exclude = playing.Player(ctx.services, pace), await _excluded_logs(args, ctx)
 
     async def act(operator: Operator) -> StepsResult:
@@ -132,11 +133,19 @@ async def _run_written(args: RunSteps, ctx: Context) -> StepsResult:
 
     async with tracing(ctx.host, "run_steps", compiler.mask, hurry=True) as trace:
         result = await ctx.act(args.udid, Watched(snapshot=args.snapshot), act)
-    result.snapshot, result.toast, result.crash = trace.mask(
-        [result.snapshot, result.toast, result.crash]
-    )
+        result.snapshot, result.toast, result.crash = trace.mask(
+            [result.snapshot, result.toast, result.crash]
+        )
+        _fit(result, trace)
     result.trace = trace.path
     return result
+
+
+def _fit(result: StepsResult, trace: Trace) -> None:
+    beside = [result.snapshot, result.toast, result.crash, result.screenshot]
+    if (rows := fitted(result.results, beside)) is not result.results:
+        result.results, result.next = rows, [f"{SHORTENED} The trace has all."]
+        trace.hurry = False
 
 
 async def _excluded_logs(args: RunSteps, ctx: Context) -> Sequence[str]:

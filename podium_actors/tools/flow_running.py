@@ -46,7 +46,7 @@ async def _run(args: RunFlow, ctx: Context) -> tuple[list[Flow], list[FlowResult
     if not (udid := args.udid or compiler.project.config.udid):
         raise invalid("udid is required.", "Pass it, or set the project's device.")
     for program in programs:
-        await require_runnable(program.flow, ctx.services)
+        await require_runnable(program.flow, ctx.services, program.values)
     player = Player(ctx.services, ctx.pace(stop_on_error=True), ctx.deadline)
     async with tracing(ctx.host, "run_flow", compiler.mask) as trace, ctx.operate(udid) as operator:
         replay = await _replay(args, operator, ctx)

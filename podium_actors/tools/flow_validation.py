@@ -14,21 +14,22 @@ from podium_actors.devices.device import Observer, Operator
 from podium_actors.errors import Code, PodiumError, excerpt
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.threads import offload, preload
-from podium_actors.tools.assertions import CheckAbsent, CheckAny
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
-from podium_actors.tools.maestro_flows import USUAL_FLOW_MS
+from podium_actors.tools.flow_forms import USUAL_FLOW_MS
+from podium_actors.tools.step_rows import SHORTENED, fitted
 
 if TYPE_CHECKING:
     from podium_actors.automation.flow.model import Flow
 
+MAX_ASSERTIONS = 1_000
 _CHECK_S = 20.0
 _VERDICTS = (Code.ASSERTION_FAILED, Code.UNVERIFIABLE, Code.UNREADABLE)
 tools = Toolset("assertions")
 
 
 class Validate(OnDevice):
-    assertions: list[Assertion] | None = Field(None, max_length=200)
+    assertions: list[Assertion] | None = Field(None, max_length=MAX_ASSERTIONS)
     bundle_id: str | None = None
     metro_port: int = Field(8081, ge=1, le=65535)
     since_seconds: int = Field(120, ge=1, le=3600)
@@ -53,6 +54,7 @@ class Validated(Done):
     assertions: list[dict[str, Any]]
     auto_checks: list[dict[str, Any]]
     flow: dict[str, Any] | None
+    next: list[str] | None
 
 
 @tools.tool(Effect.ACTS)
@@ -84,8 +86,14 @@ async def validate_flow(args: Validate, ctx: Context) -> Validated:
     checks = [await _crashes(args, ctx, began)] if args.check_crashes else []
     checks += [_check(f.name, f.detail, ok=f.ok, skipped=f.skipped) for f in findings]
     ok = all([*(a["pass"] for a in assertions), *(c["ok"] for c in checks), not ran or ran["ok"]])
+    rows = fitted(assertions, [checks, ran])
     return Validated(
-        status="ok" if ok else "failed", ok=ok, assertions=assertions, auto_checks=checks, flow=ran
+        status="ok" if ok else "failed",
+        ok=ok,
+        assertions=rows,
+        auto_checks=checks,
+        flow=ran,
+        next=None if rows is assertions else [SHORTENED],
     )
 
 
@@ -109,14 +117,10 @@ async def _run(operator: Operator, flow: "Flow", ctx: Context) -> dict[str, Any]
 
 
 async def _judge(observer: Observer, assertion: Assertion, ctx: Context) -> dict[str, Any]:
-    given = assertion.model_dump(exclude_none=True, exclude={"kind"})
-    form = CheckAny if assertion.kind == "visible" else CheckAbsent
-    step = form.model_validate({**given, "udid": observer.device.id})
+    step = assertion.within(None)
     limit = Deadline.after(step.time_limit_s(ctx.host.settings.timeout_ms / 1000))
-    named: dict[str, str] = {
-        key: excerpt(given[key], 100) for key in ("text", "selector") if key in given
-    }
-    head: dict[str, Any] = {"kind": assertion.kind, **named}
+    named = assertion.model_dump(include={"text", "selector"}, exclude_none=True)
+    head: dict[str, Any] = {"kind": assertion.kind} | {k: excerpt(v, 100) for k, v in named.items()}
     try:
         seen = await look(observer.until(limit), step)
     except PodiumError as error:

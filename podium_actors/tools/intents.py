@@ -21,6 +21,7 @@ from podium_actors.errors import invalid
 from podium_actors.tools.batches import MAX_STEPS
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
+from podium_actors.tools.step_rows import SHORTENED, fitted
 from podium_actors.ui.forms.plan import Value
 from podium_actors.ui.forms.schema import UISchema
 
@@ -78,6 +79,7 @@ class IntentResult(Acted, Done):
     tokens_used: int = 0  # the server calls no model
     model_used: Tier
     token_estimate: TokenEstimate
+    next: list[str] | None = None
 
 
 @tools.tool(Effect.ACTS)
@@ -92,8 +94,12 @@ async def run_intent(args: RunIntent, ctx: Context) -> IntentResult:
         Watched(snapshot=args.snapshot),
         lambda operator: _run(intent, args, operator, ctx),
     )
-    shown = intent.secrets.masked({"snapshot": result.snapshot, "toast": result.toast})
-    result.snapshot, result.toast = shown["snapshot"], shown["toast"]
+    seen = [intent.secrets.shown(text) for text in (result.snapshot, result.toast, result.crash)]
+    result.snapshot, result.toast, result.crash = seen
+    every_row = [*result.results, *(result.assertions or ())]
+    if (rows := fitted(every_row, [seen, result.goal])) is not every_row:
+        result.results, result.next = [row for row in rows if "i" in row], [SHORTENED]
+        result.assertions = [row for row in rows if "i" not in row] or None
     return result
 
 

@@ -9,9 +9,7 @@ from podium_actors.runtime.threads import offload, preload
 from podium_actors.runtime.user_files import read_text
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Effect, Toolset
-from podium_actors.tools.flow_forms import USUAL_FLOW_MS, FlowsRun, RunFlow
-
-__all__ = ["USUAL_FLOW_MS", "tools"]
+from podium_actors.tools.flow_forms import FlowsRun, RunFlow
 
 _FEATURE = re.compile(r"""\bappBundleId["']? *:""")
 _FLOW = re.compile(r"""^["']?(?:appId|url)["']? *:""", re.MULTILINE)

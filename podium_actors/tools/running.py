@@ -23,6 +23,7 @@ from podium_actors.tools.context import Context
 from podium_actors.tools.loading import compiled, compiler_for, programs_of, suite_of
 from podium_actors.tools.paging import Page
 from podium_actors.tools.run_forms import Played, RunMatrix, RunScenario, Table
+from podium_actors.tools.step_rows import SHORTENED, fitted
 
 _SUBJECT = "matrix"
 _LOST_SHOWN = 16
@@ -45,7 +46,7 @@ async def planned(args: RunMatrix, ctx: Context) -> tuple[Compiler, Plan, list[J
     plan = await compiled(compiler, lambda: _plan(args, udids, compiler))
     jobs = await compiled(compiler, plan.jobs)
     for program in plan.programs:
-        await require_runnable(program.flow, ctx.services)
+        await require_runnable(program.flow, ctx.services, program.values)
     return compiler, plan, jobs
 
 
@@ -159,17 +160,14 @@ async def _scenario(args: RunScenario, ctx: Context) -> Played:
 
 
 async def played(
-    ending: Ending, compiler: Compiler, trace: Trace, args: RunScenario, ctx: Context
+    ending: Ending, compiler: Compiler, trace: Trace, args: RunScenario, _: Context
 ) -> Played:
     results, failure = ending.results, ending.failure
     for result in results:
         result.pop("backend", None)
         result.pop("candidates", None)  # `failure` has them
-    # From the end, where a failure is.
-    fitting = len(
-        ctx.services.pages.first("scenario", results[::-1], beside=[failure, trace.path]).items
-    )
-    cut = fitting < len(results)
+    values = {name: excerpt(value) for name, value in trace.mask(ending.shown).items()}
+    rows = fitted(results, [failure, values, args.junit])
     return Played(
         status="failed" if failure else "ok",
         ok=not failure,
@@ -177,10 +175,10 @@ async def played(
         ran=len(results),
         failed_at_index=ending.failed_at,
         failure=failure,
-        values={name: excerpt(value) for name, value in trace.mask(ending.shown).items()} or None,
+        values=values or None,
         duration_ms=round((now() - ending.began) * 1000),
-        results=results[-fitting:],
+        results=rows,
         trace=trace.path,
-        next=[f"These are the last {fitting} results. The trace has all."] if cut else None,
+        next=None if rows is results else [f"{SHORTENED} The trace has all."],
         **await junit_keys(trace, args.junit),
     )

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from podium_actors import generate_schema
+from podium_actors.automation.text_entry import HIDDEN
 from podium_actors.tools.catalogue import listing
 from tests import needs
 from tests.harness import eventually
@@ -179,6 +180,15 @@ async def test_a_value_that_only_the_schema_calls_secure_is_not_echoed(android):
     result = await failed(android, schema=schema, params={"name": "hunter2-hunter2"})
     assert android.device.app.fields["name"].startswith("hunter2")
     assert result["results"][0]["code"] == "ASSERTION_FAILED"
+    assert "hunter" not in json.dumps(result)
+
+
+async def test_a_secure_value_is_not_in_the_snapshot(android):
+    android.device.show("form")
+    call = {"schema": {"fields": [NAME | {"secure": True}]}, "params": {"name": "hunter2"}}
+    result = await android.ok("run_intent", snapshot=True, **call)
+    assert android.device.app.fields["name"] == "hunter2"
+    assert HIDDEN in result["snapshot"]
     assert "hunter" not in json.dumps(result)
 
 

@@ -1,6 +1,6 @@
 """A flow that goes whole to the Maestro program, as one opaque step."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.model import Flow, FlowResult, Status, StepResult, Watcher
@@ -8,8 +8,9 @@ from podium_actors.automation.steps import READ_GRACE_S
 from podium_actors.bridges.maestro import Run
 from podium_actors.devices.backends import Backends
 from podium_actors.devices.device import Intruder, Operator
-from podium_actors.errors import Code, PodiumError, excerpt
+from podium_actors.errors import Code, PodiumError, excerpt, invalid
 from podium_actors.formats.maestro_text import complaint
+from podium_actors.formats.variables import placeholder
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.programs import NotInstalledError
 from podium_actors.runtime.user_files import suffix_of
@@ -35,8 +36,11 @@ def delegated(flow: Flow, around: Surroundings) -> bool:
     return not flow.native or bool(around.host.settings.disable_native and is_yaml)
 
 
-async def require_runnable(flow: Flow, around: Surroundings) -> None:
-    """To be asked of every flow of a suite before the first one starts."""
+async def require_runnable(flow: Flow, around: Surroundings, filled: Collection[str] = ()) -> None:
+    """To be asked of every flow of a suite before the first one starts.
+
+    `filled` are the names that stand for a value in its `{{ }}`.
+    """
     if not delegated(flow, around):
         return
     settings, why = around.host.settings, "; ".join(flow.needs[:5]) or "PODIUM_DISABLE_NATIVE"
@@ -46,6 +50,12 @@ async def require_runnable(flow: Flow, around: Surroundings) -> None:
             f"No step was run: the flow needs the Maestro program for {why}, and that would not "
             "keep to PODIUM_PATH_ROOT and PODIUM_URL_SCHEMES.",
             "Take that out of the flow, or unset those settings.",
+        )
+    if name := min(flow.placeholders.intersection(filled), default=None):
+        raise invalid(
+            f"No step was run: the flow needs the Maestro program for {why}, and that would take "
+            f"{placeholder(name)} for text.",
+            f"Write ${{{name}}} there, and pass it in env.",
         )
     try:
         await around.directory.maestro.program.require()

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from podium_actors.automation.text_entry import HIDDEN
+from podium_actors.formats.variables import Mask, placeholder
 from podium_actors.ui.text import fold, quoted
 
 _QUOTATION = re.compile(r'"(?:[^"\\]|\\.)*"')
@@ -36,6 +37,13 @@ class Secrets:
         if (candidates := safe.pop("candidates", None)) and not self.in_plain_sight:
             safe["candidates"] = [self.masked(candidate) for candidate in candidates]
         return safe
+
+    def shown(self, text: str | None) -> str | None:
+        """Of what the device shows, where a value may be regrouped or cut short."""
+        mask = Mask()
+        for value in self._values:
+            mask.add("secure", value)
+        return text and mask.text(text).replace(placeholder("secure"), HIDDEN)
 
     def _holds_one(self, text: str) -> bool:
         starts = (value[:_TELLING_START] for value in self._values)

@@ -108,6 +108,7 @@ class Trace:
         self.summary: Mapping[str, object] = {}
         self.started_at, self._began, self._ended = time.time(), now(), now()
         self.path: str | None = None  # once it is written
+        self.hurry = False  # if so, a run that passed is written after its answer, with no `path`
         self._screens: dict[tuple[str, tuple[int, ...], tuple[_Row, ...]], int] = {}
         self._events = self._elements = self._file_bytes = self._left_out = 0
 
@@ -223,16 +224,14 @@ class Trace:
 async def tracing(
     host: Host, tool: str, mask: Mask | None = None, *, hurry: bool = False
 ) -> AsyncIterator[Trace]:
-    """Writes the trace however the block ends, and masks an error that leaves it.
-
-    In a `hurry`, a run that passed has no `path`: its trace is written after its answer.
-    """
+    """Writes the trace however the block ends, and masks an error that leaves it."""
     trace = Trace(host, tool, mask)
+    trace.hurry = hurry
     try:
         with masking(trace.mask):
             yield trace
     finally:
-        if hurry and trace.tracks and all(track.status == "passed" for track in trace.tracks):
+        if trace.hurry and trace.tracks and all(track.status == "passed" for track in trace.tracks):
             trace.save_later()
         elif trace.tracks:
             await uninterrupted(trace.save())

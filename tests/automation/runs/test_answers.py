@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from tests.automation.runs.conftest import trace_of
 from tests.harness import APP, SERVER, eventually
 
 
@@ -65,3 +66,26 @@ def test_the_command_line_prints_each_step_of_a_long_flow_once(env, tmp_path):
     command = [*SERVER, "flow", "run", str(flow), "--json", "--no-daemon"]
     printed = subprocess.run(command, env=env, capture_output=True, check=False).stdout
     assert [row["passed"] for row in json.loads(printed)["steps"]] == [True] * 300 + [False]
+
+
+@pytest.mark.parametrize("written", [{}, {"env": {}}], ids=["plain", "written"])
+async def test_the_longest_batch_keeps_a_row_for_each_step_within_10_kb(android, written):
+    steps = [{"action": "assertVisible", "text": "Count"}] * 200
+    answer = await android.ok("run_steps", steps=steps, **written)
+    assert len(json.dumps(answer, separators=(",", ":"))) < 10_000
+    assert [(row["i"], row["ok"]) for row in answer["results"]] == [(i, True) for i in range(200)]
+    assert "via" in answer["results"][-1]
+    assert [event["via"] for event in trace_of(answer)["tracks"][0]["events"]] == [
+        "native-a11y"
+    ] * 200
+
+
+async def test_failures_come_first_where_rows_do_not_fit(android):
+    there, absent = ({"target": text, "timeoutMs": 0} for text in ("Count", "Cuont"))
+    steps = [{"action": "assertVisible", **(absent if i % 5 == 1 else there)} for i in range(150)]
+    for tool in ("run_steps", "run_intent"):
+        answer, _ = await android.call(tool, steps=steps, stopOnError=False)
+        failed = [row for row in answer["results"] if not row["ok"]]
+        assert [row["i"] for row in failed] == list(range(1, 150, 5))
+        assert "Cuont" in failed[0]["error"]
+        assert len(json.dumps(answer, separators=(",", ":"))) < 10_000
