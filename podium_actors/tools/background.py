@@ -2,9 +2,10 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Any
+from datetime import datetime
+from typing import Annotated, Any, cast, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Arguments, Effect, Result, Toolset
@@ -14,12 +15,27 @@ _TAIL_BYTES = 8000
 tools = Toolset("server")
 
 
+def _moment(text: object) -> datetime:
+    with suppress(TypeError, ValueError, OverflowError):
+        return datetime.fromisoformat(cast("str", text)).astimezone()
+    raise ValueError("must be a time such as 2026-01-31T09:00:00Z")
+
+
+_States = Annotated[
+    list[State],
+    BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
+    WithJsonSchema({"type": "string", "enum": list(get_args(State))}),
+]
+_Moment = Annotated[datetime, BeforeValidator(_moment), WithJsonSchema({"type": "string"})]
+
+
 class TaskQuery(Arguments):
     task_id: str | None = Field(None, description="Omit to list")
     wait_ms: int = Field(0, ge=0, le=45_000)
     max_lines: int = Field(10, ge=0, le=KEPT_LINES)
     kind: str | None = None
-    state: State | None = None
+    state: _States | None = None
+    since: _Moment | None = Field(None, description="ISO time")
     cursor: str | None = None
 
     def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - no device is involved
@@ -35,7 +51,7 @@ class TaskReport(Result):
     started_at: str | None = None
     duration_ms: int | None = None
     line_count: int | None = None
-    recent_output_lines: list[str] | None = None
+    lines: list[str] | None = None
     result: dict[str, Any] | None = None
     error: Any = None
     tasks: list[dict[str, Any]] | None = None
@@ -56,11 +72,15 @@ async def task_status(args: TaskQuery, ctx: Context) -> TaskReport:
         await asyncio.wait_for(task.over.wait(), args.wait_ms / 1000)
     report = summary(task)
     report.line_count = task.line_count
-    # Beside a result the news is stale, and costs tokens.
-    if task.result is None or "max_lines" in args.model_fields_set:
-        report.recent_output_lines = _tail(task, args.max_lines)
     report.result = dict(task.result) if task.result is not None else None
-    report.error = task.error.envelope()["error"] if task.error else None
+    if task.error:
+        # A failed flow has its steps and its trace beside its error.
+        keys = task.error.envelope()
+        report.error = keys.pop("error")
+        report.result = keys if len(keys) > 1 else None
+    # Beside a result the news is stale, and costs tokens.
+    if report.result is None or "max_lines" in args.model_fields_set:
+        report.lines = _tail(task, args.max_lines)
     return report
 
 
@@ -82,7 +102,9 @@ def _listing(args: TaskQuery, ctx: Context) -> TaskReport:
         rows = [
             {key: value for key, value in summary(task).as_json().items() if key != "status"}
             for task in ctx.services.tasks.newest_first()
-            if args.kind in (None, task.call.tool) and args.state in (None, task.state)
+            if args.kind in (None, task.call.tool)
+            and (not args.state or task.state in args.state)
+            and (not args.since or task.started_at >= args.since)
         ]
         page = ctx.services.pages.first("tasks", rows)
     return TaskReport(

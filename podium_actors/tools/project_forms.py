@@ -107,7 +107,7 @@ class OfProject(Arguments):
 class Configured(Done):
     path: str
     flows_dir: str | None = None
-    wrote: list[str] | None = None
+    files: list[str] | None = None
     config: dict[str, Any] | None = None
     key: str | None = None
     value: Any = None

@@ -216,7 +216,7 @@ async def configure(args: OfProject, ctx: Context) -> Configured:
     if args.action == "init":
         folder = user_path(args.project or "")
         made, wrote = await offload(lambda: init_project(folder, settings.environ), owner="project")
-        return Configured(path=str(made.config_path), flows_dir=str(made.flows_dir), wrote=wrote)
+        return Configured(path=str(made.config_path), flows_dir=str(made.flows_dir), files=wrote)
     project = await load_project(settings, args.project)
     project.require_chosen()
     if key and args.value is not None:

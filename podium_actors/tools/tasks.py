@@ -32,9 +32,8 @@ class Task:
         self.error: PodiumError | None = None
         self.ended: float | None = None
         self.over = asyncio.Event()
-        self.idle = (
-            asyncio.Event()
-        )  # clear while its handler runs, which a cancelled one still does
+        # Clear while its handler runs, which a cancelled one still does.
+        self.idle = asyncio.Event()
         self.idle.set()
 
     def note(self, line: str) -> None:

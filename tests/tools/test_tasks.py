@@ -1,4 +1,5 @@
 import asyncio
+from datetime import UTC, datetime
 
 from podium_actors.errors import Code, PodiumError
 from podium_actors.tools import tasks as store
@@ -46,4 +47,27 @@ async def test_a_failed_task_has_its_error_and_the_last_of_its_news(server):
         "TIMEOUT",
         600,
     )
-    assert report["recentOutputLines"] == [f"line {number}" for number in range(100, 600)]
+    assert report["lines"] == [f"line {number}" for number in range(100, 600)]
+
+
+async def test_the_list_is_narrowed_by_states_and_by_a_time(server):
+    old, new = start(server, "a", done), start(server, "a", asyncio.Event().wait)
+    await old.over.wait()
+    old.started_at = datetime(2026, 1, 1, 12, tzinfo=UTC)
+
+    async def listed(**query):
+        return [row["taskId"] for row in (await server.ok("task_status", **query))["tasks"]]
+
+    assert await listed(state=["running", "done"]) == [new.id, old.id]
+    assert await listed(state=["failed", "done"]) == [old.id]
+    assert await listed(since="2026-01-01T13:00:00+01:00") == [new.id, old.id]
+    assert await listed(since="2026-01-01T12:00:01Z") == [new.id]
+    assert "a time such as" in (await server.error("task_status", since="noon"))["message"]
+
+
+async def test_a_flow_that_fails_in_the_background_keeps_its_steps_and_trace(android, server):
+    task = await android.ok("run_flow", yaml="- tapOn: Count\n- assertTrue: false", background=True)
+    report = await server.ok("task_status", taskId=task["taskId"], waitMs=30_000)
+    assert (report["state"], report["error"]["code"]) == ("failed", "ASSERTION_FAILED")
+    assert [step["passed"] for step in report["result"]["steps"]] == [True, False]
+    assert report["result"]["trace"].endswith("trace.json")

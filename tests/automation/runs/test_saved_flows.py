@@ -211,8 +211,8 @@ async def test_init_fills_in_a_config_and_set_keeps_types(server, project):
 
     path = project / "config.json"
     path.write_text('{"ua2": {"port": 1}, "scroll": {"max_swipes": 3}, "vars": {"pin": "9182"}}')
-    assert (await call(action="init"))["wrote"] == ["config.json", ".devicetools"]
-    assert (await call(action="init"))["wrote"] == []
+    assert (await call(action="init"))["files"] == ["config.json", ".devicetools"]
+    assert (await call(action="init"))["files"] == []
     for key, value in {
         "ua2.port": "7",
         "device.udid": "123",
