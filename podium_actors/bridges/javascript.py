@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from podium_actors.errors import Code, PodiumError, excerpt
+from podium_actors.formats.json_file import MAX_NESTING
 from podium_actors.runtime.processes import Child, Processes
 
 CPU_LIMIT_S = 2
@@ -44,7 +45,7 @@ class JavaScript:
             limits = map(str, (CPU_LIMIT_S, MEMORY_LIMIT_MB, MAX_REPLY))
             argv = [sys.executable, "-P", str(_WORKER), *limits]
             self._child = await self._processes.start(argv, converse=True, cap=8 * MAX_REPLY)
-        request = json.dumps({"script": script, "env": env, "facts": facts})
+        request = json.dumps({"script": script, "env": env, "facts": facts, "depth": MAX_NESTING})
         try:
             line = await asyncio.wait_for(self._child.ask(request.encode()), _WAIT_LIMIT_S)
         except TimeoutError:

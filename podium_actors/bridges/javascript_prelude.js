@@ -2,8 +2,21 @@
 ((evaluate) => {
   "use strict";
   const { parse, stringify } = JSON;
+  const { isArray } = Array;
+  const { entries, fromEntries } = Object;
   const show = (value) =>
     (typeof value === "object" && value !== null ? stringify(value) : String(value)).toWellFormed();
+  const told = (error) => {
+    try { return String(error).toWellFormed(); } catch { return "[object Object]"; }
+  };
+  // A copy as plain data, without what lies deeper than the server takes.
+  const plain = (value, depth) => {
+    if (typeof value === "string") return value.toWellFormed();
+    if (typeof value !== "object" || value === null) return value;
+    if (depth === 0) return null;
+    if (isArray(value)) return value.map((part) => plain(part, depth - 1));
+    return fromEntries(entries(value).map(([k, part]) => [k.toWellFormed(), plain(part, depth - 1)]));
+  };
   let logged = [];
   const log = (...parts) => {
     if (logged.length < 100) logged.push(parts.map(show).join(" ").slice(0, 500).toWellFormed());
@@ -28,7 +41,7 @@
   const permanent = new Set(Object.getOwnPropertyNames(globalThis));
 
   return (request) => {
-    const { script, env, facts } = parse(request);
+    const { script, env, facts, depth } = parse(request);
     // Only `output` lasts from one script to the next.
     for (const name of Object.keys(globalThis)) if (!permanent.has(name)) delete globalThis[name];
     for (const name in env) if (!permanent.has(name)) globalThis[name] = env[name];
@@ -40,14 +53,14 @@
       try { reply.value = show(value); } catch { reply.value = "[object Object]"; }
     } catch (error) {
       const line = /<input>:(\d+)/.exec(error?.stack ?? "")?.[1];
-      const said = error === null ? "InternalError: out of memory" : String(error).toWellFormed();
+      const said = error === null ? "InternalError: out of memory" : told(error);
       const placed = line && script.includes("\n") && !said.startsWith("InternalError");
       reply.error = placed ? `${said} (line ${line})` : said;
     }
     reply.logged = logged;
-    const wellFormed = (_, value) => (typeof value === "string" ? value.toWellFormed() : value);
     try {
-      return stringify({ ...reply, output }, wellFormed);
+      const named = fromEntries(entries(output).filter(([, value]) => typeof value !== "function"));
+      return stringify({ ...reply, output: plain(parse(stringify(named)), depth) });
     } catch {
       return stringify(reply); // a cycle, which later scripts can still use
     }

@@ -1,8 +1,8 @@
 """`{{ name }}`: filling it in, and turning its value back into it in whatever is shown."""
 
 import html
+import itertools
 import json
-import os
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from podium_actors.errors import invalid
 T = TypeVar("T")
 
 NAME = r"[A-Za-z_][\w.-]{0,99}"
-PLACEHOLDER = re.compile(rf"\{{\{{ *({NAME}) *\}}\}}")
+PLACEHOLDER = re.compile(rf"\{{\{{ *(?P<name>{NAME}) *\}}\}}")
 MAX_FILLED = 100_000
 
 _WORD_BELOW = 4  # a shorter value is masked only as a word: every "e" would point at the secret
@@ -108,8 +108,10 @@ class Mask:
 
 
 def _shared(spelling: str, text: str, start: int) -> int:
-    shown = text[start : start + len(spelling)]
-    return len(os.path.commonprefix([list(map(str.lower, s)) for s in (spelling, shown)]))  # noqa: RUF071 - of characters
+    if spelling[0].lower() != text[start].lower():
+        return 0
+    pairs = zip(spelling, text[start : start + len(spelling)], strict=False)
+    return sum(1 for _ in itertools.takewhile(lambda p: p[0].lower() == p[1].lower(), pairs))
 
 
 def _pattern(spelling: str) -> str:

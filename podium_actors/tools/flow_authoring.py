@@ -1,5 +1,6 @@
 """Writing Maestro flows."""
 
+import re
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -11,13 +12,15 @@ from podium_actors.automation.steps import Artifact
 from podium_actors.automation.vocabulary import AnyStep
 from podium_actors.formats.project_config import Config
 from podium_actors.formats.short_steps import in_long_form, is_on_the_app, is_short
-from podium_actors.runtime.files import user_path, write_atomically
+from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload, preload
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Arguments, Effect, Result, Toolset
+from podium_actors.tools.exports import save_export
 
 _SHEET = Path(__file__).parents[1] / "automation" / "flow" / "maestro" / "cheat_sheet.yaml"
-_MAX_STEPS = 1_000
+MAX_EXPORTED = 2_000
+_A_FLOW = re.compile(rb"appId: ")
 _INLINE_BYTES = 6_500
 _SHOWN_WARNINGS = 20
 tools = Toolset("flows")
@@ -26,7 +29,7 @@ tools = Toolset("flows")
 class Export(Arguments):
     bundle_id: BundleId
     steps: list[Annotated[AnyStep, WithJsonSchema({"type": "object"})]] = Field(
-        min_length=1, max_length=_MAX_STEPS
+        min_length=1, max_length=MAX_EXPORTED
     )
     save_to: Artifact | None = None
 
@@ -61,7 +64,7 @@ async def export_flow(args: Export, ctx: Context) -> Exported:
         # Not its beginning, which would pass for a whole flow.
         text = "# Too long to show: read the file at savedTo.\n"
     if path:
-        await offload(partial(write_atomically, path, data), owner="flows")
+        await offload(partial(save_export, path, data, _A_FLOW), owner="flows")
     return Exported(
         yaml=text,
         warnings=flow.warnings[:_SHOWN_WARNINGS],

@@ -127,6 +127,7 @@ def test_anchors_merges_and_scalars():
         ("- tapOn: {below: {css: a.b}}", "css"),
         ("- openLink: {link: 'a://b', autoVerify: true}", "autoVerify"),
         ("- launchApp: {permissions: {location: inuse}}", "inuse"),
+        ("- launchApp: {arguments: {'${KEY}': 1}}", "argument's name"),
         ("- evalScript: ${http.get(URL)}", "http"),
         ("- repeat: {commands: [inputText: '${faker.name().firstName()}']}", "faker"),
     ],

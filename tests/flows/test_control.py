@@ -7,6 +7,7 @@ import pytest
 
 from podium_actors.automation.flow import run
 from podium_actors.automation.flow.maestro import command
+from podium_actors.formats.json_file import MAX_NESTING
 from podium_actors.sandbox import Sandbox
 from tests.flows.writing import fails, flow, passes, write
 from tests.harness import environment, eventually, in_process
@@ -148,6 +149,7 @@ async def test_scripts_reach_nothing_outside_and_their_errors_are_told(android):
 
 
 async def test_an_endless_repeat_ends(android, monkeypatch):
+    monkeypatch.setattr(run, "MAX_STEPS_RUN", 10**9)  # a fast machine would get there first
     error = await fails(android, "- repeat: {commands: [assertVisible: Count]}", timeoutMs=1500)
     assert (error["code"], error["retryable"]) == ("TIMEOUT", False)
     monkeypatch.setattr(run, "MAX_STEPS_RUN", 50)
@@ -258,3 +260,24 @@ async def test_a_path_root_holds_for_what_a_flow_names(serve, android, tmp_path)
     assert "outside" in (await phone.error("run_flow", files=[str(root / "f.yaml")]))["message"]
     assert "outside" in (await fails(phone, f"- takeScreenshot: {tmp_path}/shot"))["message"]
     assert (android.hits, list(tmp_path.glob("*.png"))) == ([], [])
+
+
+async def test_braces_are_not_left_for_maestro_to_type(android):
+    error = await fails(android, '- inputText: "{{ pin }}"\n- assertWithAI: x', env={"pin": "1"})
+    assert "Write ${pin}" in error["remediation"]
+
+
+async def test_whatever_a_script_leaves_or_throws_is_an_answer(android, tmp_path):
+    scripts = {
+        "deep.js": "let a = output.deep = {}; for (let i = 0; i < 900; i++) a = a.a = {}",
+        "odd.js": "output.toJSON = () => 1; output.when = new Date(0); output['\\ud800'] = 1",
+        "throws.js": "throw Object.create(null)",
+        "endless.js": "(function f() { f() })()",
+    }
+    write(tmp_path, scripts)
+    commands = (f"- runScript: {{file: {tmp_path / name}, optional: true}}" for name in scripts)
+    done = await passes(android, "\n".join(commands))
+    assert str(done["output"].pop("deep")).count("{") == MAX_NESTING - 1
+    assert done["output"] == {"when": "1970-01-01T00:00:00.000Z", "\ufffd": 1}
+    thrown, overflow = done["warnings"]
+    assert ("[object Object]" in thrown, "stack" in overflow) == (True, True)

@@ -119,3 +119,12 @@ async def test_each_kind_of_failure_is_a_verdict(android):
     assert "crash_get" in (await verdict(bundleId=APP))["autoChecks"][0]["detail"]
     await android.ok("validate_flow", bundleId="another.app", **QUIET)
     await android.error("validate_flow", checkCrashes=False, **QUIET)
+
+
+async def test_an_export_replaces_a_flow_and_no_other_file(server, tmp_path):
+    call = {"bundleId": APP, "steps": [{"back": True}], "saveTo": str(path := tmp_path / "a.yaml")}
+    path.write_text("name: my pipeline")
+    assert "left alone" in (await server.error("export_flow", **call))["message"]
+    assert path.read_text() == "name: my pipeline"
+    path.write_text(flow("- scroll"))
+    assert (await server.ok("export_flow", **call))["yaml"] == path.read_text()

@@ -36,6 +36,7 @@ class Setting:
     placeholders: Mapping[str, str] = field(default_factory=dict)  # for `{{ name }}`
     watcher: Watcher = field(default_factory=Watcher)
     deadline: Deadline | None = None  # of the whole; each step has its own as well
+    is_a_part: bool = False  # of a longer script, so its mocks last until the turn ends
 
 
 async def run(
@@ -57,17 +58,18 @@ async def _run(
     if delegated(flow, around):
         whole = operator.until(setting.deadline) if setting.deadline else operator
         return await run_in_maestro(whole, flow, around, setting.env, setting.watcher)
-    inherited = {k: v for k, v in around.host.settings.environ.items() if k.startswith("MAESTRO_")}
+    environ = around.host.settings.environ
     env = {
+        **{name: value for name, value in environ.items() if name.startswith("MAESTRO_") and value},
         "MAESTRO_SHARD_ID": "1",
         "MAESTRO_SHARD_INDEX": "0",
-        **inherited,
         "MAESTRO_FILENAME": flow.path.stem if flow.path else flow.name,
         "MAESTRO_DEVICE_UDID": operator.device.id,
         **setting.env,
     }
     stage = Stage(around, operator.device, env, setting.placeholders)
-    running = _Run(replace(operator, leftovers=stage.leftovers), stage, pace, setting)
+    own = operator if setting.is_a_part else replace(operator, leftovers=stage.leftovers)
+    running = _Run(own, stage, pace, setting)
     async with stage.leftovers:
         await running.node(flow.root)
     return FlowResult(

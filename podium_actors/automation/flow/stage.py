@@ -7,8 +7,10 @@ from typing import Any, TypeVar
 
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.model import AbortError, Late
-from podium_actors.bridges.javascript import EngineLostError, JavaScript
+from podium_actors.bridges.javascript import MAX_REPLY, EngineLostError, JavaScript
 from podium_actors.devices.device import Device
+from podium_actors.errors import invalid
+from podium_actors.formats.variables import PLACEHOLDER
 from podium_actors.runtime.deadline import now
 from podium_actors.ui.screen import Screen
 
@@ -16,7 +18,6 @@ T = TypeVar("T")
 
 # As in Maestro, a script ends at the last } before the next $, and a backslash keeps it as text.
 SCRIPT = re.compile(r"(?P<escape>\\?)\$\{(?P<script>[^$]*)\}")
-PLACEHOLDER = re.compile(r"\{\{ *(?P<name>[A-Za-z_][\w.-]{0,99}) *\}\}")
 _EITHER = re.compile(f"{SCRIPT.pattern}|{PLACEHOLDER.pattern}")
 
 
@@ -94,10 +95,12 @@ class Stage:
             return [await self.filled(value) for value in given]
         if not isinstance(given, str):
             return given
-        pieces, end = [], 0
+        pieces, end, size = [], 0, 0
         for match in _EITHER.finditer(given):
             pieces += [given[end : match.start()], await self._value_of(match)]
-            end = match.end()
+            end, size = match.end(), size + len(pieces[-1])
+            if size > MAX_REPLY:
+                raise invalid(f"A text grows past {MAX_REPLY:,} characters.", "Use shorter values.")
         return "".join(pieces) + given[end:]
 
     async def _value_of(self, match: re.Match[str]) -> str:

@@ -27,6 +27,8 @@ _SNAPSHOT_CHARACTERS = 2000
 class Recorder(Watcher):
     """Puts each step on the track, and keeps what `read` steps take from the screen."""
 
+    of_a_part = False  # of a longer script
+
     def __init__(
         self, track: Track, values: dict[str, str], ended: Callable[[int], None] | None = None
     ) -> None:
@@ -63,7 +65,8 @@ class Recorder(Watcher):
             report["value"] = placeholder(name)
 
     def conclude(self, result: FlowResult) -> None:
-        self.track.excuse({self.number(step): step.status for step in result.steps})
+        if excused := {self.number(s): s.status for s in result.steps if s.error and s.passed}:
+            self.track.excuse(excused)
         if (step := result.failure) and step.error:
             place = {"where": step.where} if step.where else {}
             head = {"i": self.number(step), "step": step.name, **place}
@@ -92,7 +95,11 @@ class Player:
         self, operator: Operator, flow: Flow, env: Mapping[str, str], recorder: Recorder
     ) -> FlowResult:
         setting = Setting(
-            env=env, placeholders=recorder.values, watcher=recorder, deadline=self.deadline
+            env=env,
+            placeholders=recorder.values,
+            watcher=recorder,
+            deadline=self.deadline,
+            is_a_part=recorder.of_a_part,
         )
         trail_of(operator).hide(recorder.values)
         noting = partial(note_request, recorder.track)

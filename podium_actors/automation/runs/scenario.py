@@ -145,6 +145,8 @@ class Scenario:
 class _Part(Recorder):
     """Numbers steps across all devices, and lets none begin once the scenario has failed."""
 
+    of_a_part = True
+
     def __init__(self, scenario: Scenario, name: str) -> None:
         super().__init__(scenario.tracks[name], scenario.values)
         self.shown = scenario.shown

@@ -41,7 +41,8 @@ class TraceStore:
             self._bytes += len(data)
             self._until_recount -= 1
             if self._bytes > self.max_bytes or self._until_recount < 0:
-                self._prune(spared=path.parent)
+                with explained("read", self.folder):
+                    self._prune(spared=path.parent)
 
     def _prune(self, spared: Path) -> None:
         traces = sorted(filter(None, map(_measured, self.folder.iterdir())))

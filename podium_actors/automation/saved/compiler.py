@@ -21,12 +21,13 @@ from podium_actors.errors import PodiumError, excerpt, invalid
 from podium_actors.formats.json_file import require_shallow, shaped
 from podium_actors.formats.project_config import Text
 from podium_actors.formats.short_steps import in_long_form, is_on_the_app
-from podium_actors.formats.variables import Mask, fill, map_texts, names_in, placeholder
+from podium_actors.formats.variables import MAX_FILLED, Mask, fill, map_texts, names_in, placeholder
 from podium_actors.models import Input
 from podium_actors.settings import Settings
 
 MAX_DEPTH = 10
 MAX_STEPS = 2000  # of one flow, with all that it includes
+MAX_VARIABLES = 500  # each is sought in all that a run shows
 _WORTH_MASKING = 4  # of a value that no placeholder takes; "1" or "en" is no secret
 _IN_A_TITLE = ("target", "id", "text", "until", "key", "direction", "as")
 
@@ -84,6 +85,11 @@ class Compiler:
         self.given = dict(given or {})
         self.steps = 0  # of the flow in hand, without the includes themselves
         self._visits = 0
+        if len(self.given) > MAX_VARIABLES or sum(map(len, self.given.values())) > MAX_FILLED:
+            raise invalid(
+                f"env has over {MAX_VARIABLES} variables or {MAX_FILLED:,} characters in all.",
+                "Pass only what the flow uses.",
+            )
         for name, value in self.given.items():
             if len(value) >= _WORTH_MASKING:
                 self.mask.add(name, value)

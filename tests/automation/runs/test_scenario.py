@@ -7,6 +7,8 @@ import pytest
 from podium_actors.sandbox import Sandbox
 from tests.automation.runs.conftest import COUNT, hits, ids, trace_of
 from tests.harness import environment, eventually, in_process
+from tests.network.conftest import shows, sign_in
+from tests.network.rig import SHOP, Backend, install_shop, proxy_env
 
 
 def cast(rack):
@@ -124,3 +126,17 @@ async def test_a_mistake_is_told_before_any_device_is_asked(server, sandbox, ste
 async def test_one_device_cannot_play_two_parts(server, sandbox):
     devices = {"a": ids(sandbox)[0], "b": f"android:{ids(sandbox)[0]}"}
     assert "twice" in (await server.error("run_scenario", devices=devices, steps=[READ]))["message"]
+
+
+async def test_a_mock_lasts_to_the_end_of_its_scenario(serve, sandbox, tmp_path):
+    phone, answer = sandbox.android[0], {"jsonBody": {"items": [{"name": "Plums"}]}}
+    mock = {"matcher": {"urlPathEquals": "/api/items"}, "staticResponse": answer}
+    steps = [{"action": "mock", "mock": mock}, *sign_in(SHOP), shows("Plums")]
+    with Backend(tmp_path) as backend:
+        install_shop(phone, backend)
+        server = await serve(**proxy_env(backend), PODIUM_TIMEOUT_MS="90000")
+        await server.ok(
+            "run_scenario", devices={"a": phone.id}, steps=[{"on": "a", **step} for step in steps]
+        )
+        assert backend.seen == [("POST", "/api/login")]
+    assert phone.device.proxy() is None

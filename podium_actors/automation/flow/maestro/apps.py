@@ -11,7 +11,7 @@ from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.batch import FATAL
 from podium_actors.automation.condition_forms import Conditions, Permission
 from podium_actors.automation.flow.maestro.command import AnyCase, Command, Noted, is_on
-from podium_actors.automation.flow.stage import Stage
+from podium_actors.automation.flow.stage import SCRIPT, Stage
 from podium_actors.automation.reports import Report
 from podium_actors.automation.steps import MAX_URL, InputFile, Url
 from podium_actors.devices.capabilities import Orientation
@@ -89,6 +89,13 @@ class LaunchApp(_WithPermissions):
     stop_app: bool = True
     permissions: Permissions | None = None
     arguments: dict[str, bool | int | float | str] = Field(default_factory=dict)
+
+    @classmethod
+    def lacks(cls, given: Mapping[str, Any]) -> Iterator[str]:
+        yield from super().lacks(given)
+        arguments = given.get("arguments")
+        if isinstance(arguments, dict) and any(map(SCRIPT.search, arguments)):
+            yield "a variable in an argument's name"
 
     async def run(self, operator: Operator, stage: Stage) -> Report:
         if self.clear_keychain:

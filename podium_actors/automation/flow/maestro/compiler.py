@@ -24,10 +24,11 @@ from podium_actors.automation.flow.maestro.syntax import (
 )
 from podium_actors.automation.flow.maestro.table import COMMANDS
 from podium_actors.automation.flow.model import Block, Do, Flow, Late
-from podium_actors.automation.flow.stage import PLACEHOLDER, SCRIPT, strings_in, varies
+from podium_actors.automation.flow.stage import SCRIPT, strings_in, varies
 from podium_actors.errors import excerpt
 from podium_actors.formats.user_text import closest
 from podium_actors.formats.user_yaml import Items, Map, line_of, load_documents
+from podium_actors.formats.variables import PLACEHOLDER
 from podium_actors.runtime.user_files import read_text
 from podium_actors.runtime.working_folder import working_folder
 from podium_actors.settings import Settings
