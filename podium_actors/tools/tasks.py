@@ -55,7 +55,9 @@ class Task:
 
 
 class Tasks:
-    def __init__(self) -> None:
+    def __init__(self, life_s: float = LIFE_S, kept_per_kind: int = KEPT_PER_KIND) -> None:
+        self._life_s = life_s
+        self._kept_per_kind = kept_per_kind
         self._tasks: dict[str, Task] = {}
         self._waiters: set[asyncio.Task[None]] = set()
 
@@ -94,5 +96,5 @@ class Tasks:
         finished = [(task.ended, task) for task in self._tasks.values() if task.ended is not None]
         for ended, task in sorted(finished, key=lambda pair: -pair[0]):
             kept[task.call.tool] = kept.get(task.call.tool, 0) + 1
-            if kept[task.call.tool] > KEPT_PER_KIND or now() - ended > LIFE_S:
+            if kept[task.call.tool] > self._kept_per_kind or now() - ended > self._life_s:
                 del self._tasks[task.id]
