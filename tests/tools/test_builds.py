@@ -190,7 +190,7 @@ async def test_a_background_build_reports_news_is_alone_and_dies_whole(server, t
     task = (await build(server, project, background=True))["taskId"]
 
     async def news():
-        return (await server.ok("task_status", taskId=task))["recentOutputLines"]
+        return (await server.ok("task_status", taskId=task))["lines"]
 
     assert await eventually(news) == ["> Task :x"]
     assert (await server.error("app_build", projectPath=str(project)))["code"] == "BUSY"
