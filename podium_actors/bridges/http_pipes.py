@@ -15,6 +15,7 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.http import HttpProcessingError
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError
+from podium_actors.runtime.deadline import Alarms, now
 
 BODY_CAP = 64 * 2**20
 Dial = Callable[[], Awaitable[socket.socket]]
@@ -30,7 +31,7 @@ class HttpPipes:
         self._url = url = urlsplit(base_url)
         self._keepalive_s = keepalive_s
         self._dial = dial
-        self._idle: dict[ResponseHandler, asyncio.TimerHandle] = {}
+        self._idle = Alarms[ResponseHandler](ResponseHandler.close)
         self._closed = False
         # No Accept-Encoding: NanoHTTPD leaks memory when it compresses.
         self._headers = f"Host: {url.netloc.rpartition('@')[2]}\r\n"
@@ -55,16 +56,16 @@ class HttpPipes:
             ) from error
         finally:
             if reusable:
-                loop = asyncio.get_running_loop()
-                self._idle[pipe] = loop.call_later(self._keepalive_s, self._retire, pipe)
+                self._idle.set(pipe, now() + self._keepalive_s)
             else:
                 pipe.close()
         return status, body
 
     async def close(self) -> None:
         self._closed = True
-        for pipe in list(self._idle):
-            self._retire(pipe)
+        self._idle.close()
+        while self._idle.due:
+            self._idle.due.popitem()[0].close()
 
     def _head(self, method: str, path: str, json: bytes | None) -> bytes:
         # Part of a path may come from the server, such as a session's id.
@@ -92,17 +93,12 @@ class HttpPipes:
         return message.code, bytes(body)
 
     def _take_idle(self) -> ResponseHandler | None:
-        while self._idle:
-            pipe, expiry = self._idle.popitem()
-            expiry.cancel()
+        while self._idle.due:
+            pipe, _ = self._idle.due.popitem()
             if pipe.is_connected() and not pipe.should_close:
                 return pipe
             pipe.close()
         return None
-
-    def _retire(self, pipe: ResponseHandler) -> None:
-        self._idle.pop(pipe).cancel()
-        pipe.close()
 
     async def _open(self) -> ResponseHandler:
         loop, url = asyncio.get_running_loop(), self._url

@@ -15,6 +15,7 @@ from podium_actors.bridges.adb import ServiceRefusedError
 from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.bridges.resident import Link
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
+from podium_actors.runtime.actor import PromptActor
 from podium_actors.runtime.mailbox import Message, Reply
 from podium_actors.runtime.processes import decode
 from podium_actors.runtime.threads import offload, preload
@@ -84,7 +85,7 @@ def _refused(why: str) -> UndeliveredError:
     )
 
 
-class UiAutomatorLink(Link):
+class UiAutomatorLink(Link, PromptActor):
     """Owns the server's process, unless another program's already answers."""
 
     def __init__(self, device: AdbDevice) -> None:
@@ -113,7 +114,7 @@ class UiAutomatorLink(Link):
                 "Reconnect or restart the device, then try again.",
             ) from None
 
-    async def receive(self, message: Message[Any], reply: Reply) -> None:
+    def react(self, message: Message[Any], reply: Reply) -> None:
         if isinstance(message, Rpc):
             self.answer_from_task(reply, lambda: self._call(message))
         else:

@@ -13,6 +13,7 @@ from podium_actors.bridges.resident import LOOPBACK, ResidentLink, free_ports
 from podium_actors.bridges.wda_build import WdaBuild, diagnosis
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 from podium_actors.formats.devicectl import dig
+from podium_actors.runtime.actor import PromptActor
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.mailbox import Message, Reply
@@ -52,7 +53,7 @@ def value_of(answer: bytes, path: str = "value") -> Any:  # noqa: ANN401 - any J
         return None
 
 
-class WdaLink(ResidentLink):
+class WdaLink(ResidentLink, PromptActor):
     def __init__(self, host: Host, udid: str, origin: str | WdaBuild) -> None:
         super().__init__(host, f"WebDriverAgent on {udid}")
         self._origin = origin
@@ -78,7 +79,7 @@ class WdaLink(ResidentLink):
                 "Start it and its USB relay, or correct PODIUM_WDA_URL or PODIUM_WDA_URLS.",
             )
 
-    async def receive(self, message: Message[Any], reply: Reply) -> None:
+    def react(self, message: Message[Any], reply: Reply) -> None:
         if isinstance(message, Request):
             self.answer_from_task(reply, lambda: self._request(message))
         else:
@@ -178,6 +179,8 @@ class WdaLink(ResidentLink):
         )
 
     async def _open_session(self) -> str:
+        if self._session and self._tuned:
+            return self._session
         async with self._one_new_session:
             try:
                 if not self._session:

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import logging
 from collections.abc import Awaitable, Callable, Hashable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Generic
@@ -12,8 +11,8 @@ from typing import Any, ClassVar, Generic
 import msgspec
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError
-from podium_actors.runtime.actor import Actor, answer, cancel_once
-from podium_actors.runtime.deadline import Deadline, now
+from podium_actors.runtime.actor import PromptActor, answer, cancel_once
+from podium_actors.runtime.deadline import Alarms, Deadline, now
 from podium_actors.runtime.file_lock import FileLock
 from podium_actors.runtime.mailbox import Message, R, Reply
 
@@ -80,7 +79,7 @@ class _SharedRead:
     task: asyncio.Task[None] | None = None
 
 
-class DeviceActor(Actor):
+class DeviceActor(PromptActor):
     def __init__(self, device: str, lock_path: Path) -> None:
         super().__init__()
         self._device = device
@@ -89,11 +88,12 @@ class DeviceActor(Actor):
         self._holder: Claim | None = None
         self._last_holder = ""
         self._writes: set[asyncio.Task[None]] = set()
+        self._overdue = Alarms[asyncio.Task[None]](asyncio.Task.cancel)  # its asker has long left
         self._reads: dict[Hashable, _SharedRead] = {}
         self._host_lock = FileLock(lock_path)
         self._lock_poll: asyncio.TimerHandle | None = None
 
-    async def receive(self, message: Message[Any], reply: Reply) -> None:
+    def react(self, message: Message[Any], reply: Reply) -> None:
         match message:
             case Read():
                 self._read(message, reply)
@@ -110,6 +110,7 @@ class DeviceActor(Actor):
     async def stopping(self) -> None:
         if self._lock_poll:
             self._lock_poll.cancel()
+        self._overdue.close()
         self._host_lock.close()
 
     def details(self) -> dict[str, object]:
@@ -157,23 +158,20 @@ class DeviceActor(Actor):
         if write.turn.epoch != self._epoch or write.turn.claim is not self._holder:
             raise turn_lost(self._device)
 
-        async def deliver() -> None:
-            with suppress(TimeoutError):  # the asker has long had its answer
-                async with asyncio.timeout_at(write.deadline.plus(SETTLE_LIMIT_S).at):
-                    await answer(reply, write.work)
-
         def asker_left() -> None:
             if write.attempt.abortable or not write.attempt.delivering:
                 cancel_once(task)
 
         self._reads.clear()
-        task = self.spawn(deliver())
+        task = self.spawn(answer(reply, write.work))
         self._writes.add(task)
+        self._overdue.set(task, write.deadline.at + SETTLE_LIMIT_S)
         task.add_done_callback(self._settled)
         reply.when_over(asker_left)
 
     def _settled(self, task: asyncio.Task[None]) -> None:
         self._writes.discard(task)
+        self._overdue.clear(task)
         self._reads.clear()
         self._advance()
 

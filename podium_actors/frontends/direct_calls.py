@@ -64,6 +64,7 @@ class DirectCalls:
                 task.cancel()
 
     async def close(self) -> None:
+        self.greeted = False
         closed = {"code": types.CONNECTION_CLOSED, "message": "Connection closed"}
         for task, request_id in self._running.items():
             if not task.cancelling() and task.cancel():

@@ -10,9 +10,8 @@ from typing import Any
 import anyio
 import msgspec
 from mcp import types
-from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
-from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from podium_actors.frontends.prompts import get_prompt, list_prompts
 from podium_actors.tools.catalogue import instructions
@@ -36,15 +35,6 @@ def build_server(services: Services) -> Server[Any]:
         answer = await _answer(ctx, Call(params.name, params.arguments or {}), services)
         return types.CallToolResult.model_validate(result_of(answer))
 
-    async def shortcut(ctx: Request, call_next: CallNext) -> HandlerResult:
-        """The SDK validates a call twice and its result twice more. `dispatch` has its own."""
-        greeted = ctx.session.client_params and ctx.protocol_version not in MODERN_PROTOCOL_VERSIONS
-        if greeted and ctx.method == "tools/call" and ctx.request_id is not None:
-            match ctx.params:
-                case {"name": str(name), "arguments": dict(arguments)}:
-                    return result_of(await _answer(ctx, Call(name, arguments), services))
-        return await call_next(ctx)
-
     server: Server[Any] = Server(
         "podium-actors",
         version=__version__,
@@ -54,8 +44,7 @@ def build_server(services: Services) -> Server[Any]:
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
     )
-    # In place of the SDK's default, which opens an OpenTelemetry span for every message.
-    server.middleware[:] = [shortcut]
+    server.middleware.clear()  # the SDK's default opens an OpenTelemetry span for every message
     return server
 
 

@@ -134,7 +134,7 @@ async def serve(settings: Settings) -> None:
     async with running(settings) as services, dashboard_beside(services):
         direct = DirectCalls(services, writer.write)
         outgoing = Outgoing(writer, direct)
-        reader = LineReader(wire_in, outgoing.reject_long_line)
+        reader = LineReader(wire_in, direct.takes, outgoing.reject_long_line)
         on_signals(reader.end)
         server = build_server(services)
         try:

@@ -63,11 +63,14 @@ class LineWriter:
 
 
 class LineReader:
-    """Puts each line in `lines`, and None at the end."""
+    """Puts each line in `lines`, and None at the end. One that `takes` at once is left out."""
 
-    def __init__(self, descriptor: int, too_long: Callable[[], None]) -> None:
+    def __init__(
+        self, descriptor: int, takes: Callable[[bytes], bool], too_long: Callable[[], None]
+    ) -> None:
         self.lines: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._descriptor = descriptor
+        self._takes = takes
         self._too_long = too_long
         self._partial = bytearray()
         self._skipping = False
@@ -103,7 +106,9 @@ class LineReader:
         for end in ends:
             self._extend(end)
             if not self._skipping:
-                self.lines.put_nowait(bytes(self._partial))
+                line = bytes(self._partial)
+                if not (self.lines.empty() and self._takes(line)):  # it must not overtake
+                    self.lines.put_nowait(line)
             self._partial.clear()
             self._skipping = False
         self._extend(start)

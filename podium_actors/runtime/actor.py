@@ -137,9 +137,13 @@ class Actor(pykka.Actor):
         self.ready = True
         while not self.actor_stopped.is_set():
             message, reply = await self.actor_inbox.next()
-            await self._handle(message, reply)
+            if admitted := self._admit(reply):
+                try:
+                    await self.receive(message, admitted)
+                except PodiumError as error:
+                    admitted.fail(error)
 
-    async def _handle(self, message: Message[Any], reply: Reply | None) -> None:
+    def _admit(self, reply: Reply | None) -> Reply | None:
         if reply is None:
             reply = Reply()
             reply.set()  # a tell: nobody listens
@@ -147,11 +151,8 @@ class Actor(pykka.Actor):
             self._unanswered.add(reply)
             reply.when_over(lambda: self._answered(reply))
         else:
-            return  # cancelled or out of time before it started, so it never runs
-        try:
-            await self.receive(message, reply)
-        except PodiumError as error:
-            reply.fail(error)
+            return None  # cancelled or out of time before it started, so it never runs
+        return reply
 
     def _answered(self, reply: Reply) -> None:
         self._unanswered.discard(reply)
@@ -159,8 +160,10 @@ class Actor(pykka.Actor):
 
     def _task_done(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
-        if task.cancelled() or (error := task.exception()) is None:
-            return
+        if not task.cancelled() and (error := task.exception()):
+            self._crash_by(error)
+
+    def _crash_by(self, error: BaseException) -> None:
         if isinstance(error, PodiumError):
             self.crash(error)
             return
@@ -185,6 +188,35 @@ class Actor(pykka.Actor):
             logger.warning("%s did not stop cleanly: %r", self._supervisor.path, error)
         except Exception:
             logger.exception("%s failed while stopping", self._supervisor.path)
+
+
+class PromptActor(Actor):
+    """Its handler never awaits, so it runs as a message arrives, and not a turn of the loop later.
+
+    Subclasses override `react`. Messages still come one at a time, and in order.
+    """
+
+    def react(self, message: Message[Any], reply: Reply) -> None:
+        raise NotImplementedError
+
+    async def receive(self, message: Message[Any], reply: Reply) -> None:
+        self.actor_inbox.taker = None
+        try:
+            self.react(message, reply)
+        finally:
+            self.actor_inbox.taker = self._take
+
+    def _take(self, message: Message[Any], reply: Reply | None) -> None:
+        if admitted := self._admit(reply):
+            self.actor_inbox.taker = None
+            try:
+                # What it spawns must not inherit the asker's context.
+                contextvars.Context().run(self.react, message, admitted)
+            except PodiumError as error:
+                admitted.fail(error)
+            except Exception as error:  # noqa: BLE001 - a crash, which is not the asker's to catch
+                self._crash_by(error)
+            self.actor_inbox.taker = self._take
 
 
 def cancel_once(task: asyncio.Task[Any]) -> None:

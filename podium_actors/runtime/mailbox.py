@@ -68,11 +68,15 @@ Letter = tuple[Message[Any], Reply | None]
 
 
 class Mailbox:
-    """First in, first out. When full it refuses all but urgent messages."""
+    """First in, first out. When full it refuses all but urgent messages.
+
+    While it is empty, a `taker` is handed each letter on arrival.
+    """
 
     def __init__(self) -> None:
         self.owner = ""
         self.capacity = 0
+        self.taker: Callable[[Message[Any], Reply | None], None] | None = None
         self._letters: deque[Letter] = deque()
         self._arrival: asyncio.Future[None] | None = None
 
@@ -81,6 +85,9 @@ class Mailbox:
 
     def put(self, envelope: Any, /) -> None:  # noqa: ANN401 - Pykka's private type
         message, reply = envelope.message, envelope.reply_to
+        if self.taker and not self._letters:
+            self.taker(message, reply)
+            return
         if len(self._letters) >= self.capacity:
             self._letters = deque((m, r) for m, r in self._letters if r is None or r.awaited)
         if len(self._letters) >= self.capacity and not message.urgent:

@@ -10,7 +10,7 @@ import msgspec
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError
 from podium_actors.runtime.actor import Actor, Ending
-from podium_actors.runtime.deadline import Deadline, now
+from podium_actors.runtime.deadline import Alarms, Deadline, now
 from podium_actors.runtime.mailbox import Message, Reply
 
 R = TypeVar("R")
@@ -54,6 +54,7 @@ class Handle:
         self._parent = parent
         self._children: list[Handle] = []
         self._actor: Actor | None = None
+        self._alarms = Alarms[Reply](lambda reply: reply.fail(self._timed_out()))
         self._crashes: deque[float] = deque()
         self._not_before = 0.0
         self._cleanups: set[asyncio.Task[None]] = set()
@@ -73,13 +74,12 @@ class Handle:
         if deadline.passed:
             raise UndeliveredError.like(self._timed_out())
         reply = cast("Reply", self.start().actor_ref.ask(message, block=False))
-        timer = asyncio.get_running_loop().call_at(
-            deadline.at, lambda: reply.fail(self._timed_out())
-        )
         try:
+            if reply.awaited:
+                self._alarms.set(reply, deadline.at)
             return cast("R", await reply.future)
         finally:
-            timer.cancel()
+            self._alarms.clear(reply)
             reply.settle()  # if the asker was cancelled
 
     def tell(self, message: Message[Any]) -> None:
@@ -141,6 +141,8 @@ class Handle:
             )
         )
         await self.suspend(self._retired)
+        for handle in self.walk():
+            handle._alarms.close()  # noqa: SLF001 - its own class
         if self._parent and self in self._parent._children:  # noqa: SLF001 - its own class
             self._parent._children.remove(self)  # noqa: SLF001
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic
 import msgspec
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError
-from podium_actors.runtime.actor import Actor
+from podium_actors.runtime.actor import PromptActor
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.mailbox import Message, R, Reply
 
@@ -49,7 +49,7 @@ class Cancel(Message[None], frozen=True):
     call: CallInfo
 
 
-class CallsActor(Actor):
+class CallsActor(PromptActor):
     """A task of ours is cancelled exactly once, so its `finally` blocks can await."""
 
     mailbox_capacity = MAX_CALLS
@@ -58,7 +58,7 @@ class CallsActor(Actor):
         super().__init__()
         self._running: dict[CallInfo, Reply] = {}
 
-    async def receive(self, message: Message[Any], reply: Reply) -> None:
+    def react(self, message: Message[Any], reply: Reply) -> None:
         match message:
             case Run(call, work):
                 # The server's own tools must get in: they are how an overload is seen and ended.

@@ -6,8 +6,8 @@ import pykka
 import pytest
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError
-from podium_actors.runtime.actor import Actor
-from podium_actors.runtime.deadline import Deadline, now
+from podium_actors.runtime.actor import Actor, PromptActor
+from podium_actors.runtime.deadline import Alarms, Deadline, now
 from podium_actors.runtime.events import Event, Events
 from podium_actors.runtime.mailbox import Message
 from podium_actors.runtime.supervision import Handle, Policy
@@ -203,3 +203,50 @@ def test_a_failing_listener_hurts_neither_the_emitter_nor_the_others():
     unsubscribe()
     events.publish(Event())
     assert heard == [Event()]
+
+
+class Prompt(PromptActor):
+    def __init__(self, log):
+        super().__init__()
+        self.log = log
+
+    def react(self, message, reply):
+        if message.what == "crash":
+            raise RuntimeError
+        if message.what == "refuse":
+            raise PodiumError(Code.NOT_FOUND, "no", "look")
+        if message.what == "first":
+            self.actor_ref.tell(Do("second"))
+        self.log.append((message.what, CALLER.get()))
+        reply.set()
+
+
+@virtual
+async def test_a_prompt_actor_takes_one_message_at_a_time_in_its_own_context(root, log):
+    handle = root.child("a", lambda: Prompt(log))
+    await ask(handle, "start")
+    CALLER.set("leaked")
+    handle.tell(Do("first"))
+    assert names(log) == ["start", "first"]
+    await handle.ask(Do("third"), Deadline.after(1))
+    assert log == [(name, None) for name in ("start", "first", "second", "third")]
+
+
+@virtual
+async def test_a_prompt_actors_crash_is_not_raised_in_its_asker(root, log):
+    handle = root.child("a", lambda: Prompt(log))
+    await ask(handle, "start")
+    assert (await code_of(ask(handle, "refuse")), handle.restarts) == (Code.NOT_FOUND, 0)
+    assert (await code_of(ask(handle, "crash")), handle.restarts) == (Code.LINK_LOST, 1)
+    await ask(handle, "again")
+    assert names(log) == ["start", "again"]
+
+
+@virtual
+async def test_each_alarm_rings_at_its_own_time_unless_cleared(_root, log):
+    alarms, began = Alarms(lambda name: log.append((name, round(now() - began, 3)))), now()
+    for name, seconds in {"late": 9, "cleared": 1, "soon": 2, "also": 2}.items():
+        alarms.set(name, began + seconds)
+    alarms.clear("cleared")
+    await asyncio.sleep(20)
+    assert log == [("soon", 2), ("also", 2), ("late", 9)]

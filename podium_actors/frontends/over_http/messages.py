@@ -58,7 +58,8 @@ async def read_body(
     body, began = bytearray(), asyncio.get_running_loop().time()
     try:
         while not request.content.at_eof():
-            async with asyncio.timeout_at(began + time_for(len(body))):
+            arrived = request.content.is_eof()
+            async with asyncio.timeout_at(None if arrived else began + time_for(len(body))):
                 body += await request.content.readany()
             check(len(body))
     except TimeoutError:
