@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Generic
 
 import msgspec
 
-from podium_actors.errors import Code, PodiumError, UndeliveredError
-from podium_actors.runtime.actor import PromptActor
+from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
+from podium_actors.runtime.actor import Actor, PromptActor
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.mailbox import Message, R, Reply
 
@@ -47,6 +47,7 @@ class ListCalls(Message[list[CallInfo]], frozen=True):
 class Cancel(Message[None], frozen=True):
     urgent: ClassVar[bool] = True
     call: CallInfo
+    reason: str | None = None
 
 
 class CallsActor(PromptActor):
@@ -73,12 +74,13 @@ class CallsActor(PromptActor):
                 self.answer_from_task(reply, work)
             case ListCalls():
                 reply.set(list(self._running))
-            case Cancel(call):
+            case Cancel(call, reason):
+                why = f" ({excerpt(reason)})" if reason else ""
                 if running := self._running.get(call):
                     running.fail(
                         PodiumError(
                             Code.CANCELLED,
-                            f"{call} was cancelled. Its earlier steps may have happened.",
+                            f"{call} was cancelled{why}. Its earlier steps may have happened.",
                             "Look at the device (inspect_screen) before you repeat it.",
                         )
                     )

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import model_validator
 
 from podium_actors.devices.actor import turn_lost
-from podium_actors.errors import Code, PodiumError
+from podium_actors.errors import Code, PodiumError, excerpt
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.ledger import Entry
 from podium_actors.runtime.supervision import Handle
@@ -81,6 +81,7 @@ class Cleanup(Arguments):
     call_id: int | None = None
     task_id: str | None = None
     session_id: str | None = None
+    reason: str | None = None
     older_than_hours: float = 24
     dry_run: bool = False
 
@@ -159,7 +160,7 @@ async def _cancel(args: Cleanup, ctx: Context) -> list[CallInfo]:
         message = f"Call {args.call_id} is not running."
         raise PodiumError(Code.NOT_FOUND, message, "See server_status.")
     for call in doomed:
-        await ctx.services.calls.ask(Cancel(call), ctx.deadline)
+        await ctx.services.calls.ask(Cancel(call, args.reason), ctx.deadline)
     endings = [task.over.wait() for task in tasks.newest_first() if task.call in doomed]
     with suppress(TimeoutError):  # it is then still "cancelling" in task_status
         await asyncio.wait_for(asyncio.gather(*endings), min(_TIDYING_S, ctx.deadline.remaining))
@@ -172,7 +173,8 @@ async def _abort(args: Cleanup, ctx: Context) -> tuple[list[str], list[str]]:
     if args.session_id is not None and not doomed:
         message = f"The session {quoted(args.session_id)} is not recording."
         raise PodiumError(Code.NOT_FOUND, message, "See server_status.")
-    endings = (ctx.services.captures.end(each, aborted="server_cleanup") for each in doomed)
+    why = excerpt(args.reason or "") or "server_cleanup"
+    endings = (ctx.services.captures.end(each, aborted=why) for each in doomed)
     problems = [problem for some in await asyncio.gather(*endings) for problem in some]
     return [each.opening.id for each in doomed], problems
 
