@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic
 import msgspec
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
-from podium_actors.runtime.actor import Actor, PromptActor
+from podium_actors.runtime.actor import PromptActor
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.mailbox import Message, R, Reply
 

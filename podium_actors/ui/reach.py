@@ -65,6 +65,12 @@ def visible_parts(screen: Screen, element: Element) -> list[Rect] | Obstacle:
     return parts
 
 
+def in_view(screen: Screen, element: Element) -> bool:
+    """Also under the keyboard or a bar, but not behind a dialog."""
+    parts = visible_parts(screen, element)
+    return not isinstance(parts, Obstacle) or parts.cause is Cause.COVERED
+
+
 def uncovered(screen: Screen, area: Rect, layer: int) -> list[Rect]:
     """What the windows above a layer leave of an area on it."""
     parts = [] if area.empty else [area]

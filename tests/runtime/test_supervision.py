@@ -243,7 +243,7 @@ async def test_a_prompt_actors_crash_is_not_raised_in_its_asker(root, log):
 
 
 @virtual
-async def test_each_alarm_rings_at_its_own_time_unless_cleared(_root, log):
+async def test_each_alarm_rings_at_its_own_time_unless_cleared(root, log):  # noqa: ARG001
     alarms, began = Alarms(lambda name: log.append((name, round(now() - began, 3)))), now()
     for name, seconds in {"late": 9, "cleared": 1, "soon": 2, "also": 2}.items():
         alarms.set(name, began + seconds)

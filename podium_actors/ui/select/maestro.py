@@ -7,10 +7,11 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from podium_actors.models import Input
-from podium_actors.ui.reach import Cause, Obstacle, visible_parts
+from podium_actors.ui.reach import Obstacle, in_view, visible_parts
 from podium_actors.ui.screen import Element, Screen
 from podium_actors.ui.select.ladder import Found
-from podium_actors.ui.select.patterns import whole_match
+from podium_actors.ui.select.patterns import SPECIAL, whole_match
+from podium_actors.ui.select.relations import innermost
 from podium_actors.ui.select.selector import Selector
 from podium_actors.ui.text import fold, quoted, tidy, without_emoji
 
@@ -18,7 +19,6 @@ Test = Callable[[Element], bool]
 
 MAX_PARTS = 32  # each is a pass over the screen, on the loop
 
-_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
 _JAVA_QUOTE = re.compile(r"\\Q(.*?)(?:\\E|\Z)", re.DOTALL)
 _PLACE = r"\s*(\d{1,6})(%?)\s*"
 _TRAITS: dict[str, Test] = {
@@ -140,7 +140,7 @@ class Query(Written):
         if self.child_of:
             parent = next(iter(self.child_of.matches(screen, among)), None)
             among = [parent, *screen.descendants(parent)] if parent else []
-        found = [e for e in self._deepest(screen, among) if _in_view(screen, e)]
+        found = [e for e in self._deepest(screen, among) if in_view(screen, e)]
         for related in self._relations(screen, among) if found else ():
             found = list(filter(related, found))
         if self.index is None:
@@ -152,11 +152,7 @@ class Query(Written):
         tests = list(self._tests(screen))
         for test in tests:
             among = list(filter(test, among))
-        if not tests:
-            return among
-        # In tree order, a match within this one would come right after it.
-        followers = zip(among, [*among[1:], None], strict=False)
-        return [e for e, following in followers if not (following and e.contains(following))]
+        return innermost(among) if tests else among
 
     def _tests(self, screen: Screen) -> Iterator[Test]:
         if self.text is not None:
@@ -201,14 +197,14 @@ class _First(Selector, frozen=True, kw_only=True):
 
 def as_literal(text: str) -> str:
     """The pattern that matches only `text`, and in which no script begins."""
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    return SPECIAL.sub(r"\\\g<0>", text)
 
 
 def _pattern(source: str, *, loses_emoji: bool = False) -> Callable[[str], bool]:
     """The whole text, ignoring case: as it stands, or as a regular expression."""
     literals = {fold(source), fold(without_emoji(source) if loses_emoji else source)}
     translated = _JAVA_QUOTE.sub(lambda quote: re.escape(quote[1]), source)
-    test = whole_match(translated) if _SPECIAL.search(source) else None
+    test = whole_match(translated) if SPECIAL.search(source) else None
     if not fold(source):  # an icon's glyph, which folding drops
         return lambda shown: shown == source
     if test is None:
@@ -224,8 +220,3 @@ def _beyond(others: Sequence[Element], axis: int, sign: int) -> Test:
     """Only top left corners are compared."""
     edge = min((sign * other.rect[axis] for other in others), default=None)
     return lambda e: edge is not None and sign * e.rect[axis] > edge
-
-
-def _in_view(screen: Screen, element: Element) -> bool:
-    parts = visible_parts(screen, element)
-    return not isinstance(parts, Obstacle) or parts.cause is Cause.COVERED

@@ -17,7 +17,7 @@ MATCH_LIMIT_S = 0.1
 SEARCH_LIMIT_S = 2.0
 REPEAT_LIMIT = 100_000
 
-_SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
+SPECIAL = re.compile(r"[.^$*+?{}\[\]\\|()]")
 _PROSE_DOTS = re.compile(r"(?<=\d)\.(?=\d)|\.{2,}|\.$")
 _COUNTED_REPEAT = re.compile(r"\{\s*(\d{1,12})")
 _REMEDY = "Simplify the pattern, or give the literal text."
@@ -25,7 +25,7 @@ _REMEDY = "Simplify the pattern, or give the literal text."
 
 def is_plain(text: str) -> bool:
     """A decimal point or an ellipsis is no wildcard: "Pay 1.00" must not find "Pay 1000"."""
-    return not _SPECIAL.search(_PROSE_DOTS.sub("", text))
+    return not SPECIAL.search(_PROSE_DOTS.sub("", text))
 
 
 def whole_match(source: str) -> Callable[[str], bool] | None:

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Sequence
 
 from podium_actors.errors import Code, PodiumError
-from podium_actors.ui.reach import Cause, Obstacle, describe_dialog, visible_parts
+from podium_actors.ui.reach import describe_dialog, in_view
 from podium_actors.ui.screen import Element, LayerKind, Screen
 from podium_actors.ui.select.ladder import Found
 from podium_actors.ui.select.relations import innermost
@@ -75,13 +75,8 @@ def not_found(screen: Screen, selector: Selector) -> PodiumError:
 
 def _distinct(screen: Screen, matches: Sequence[Element]) -> Sequence[Element]:
     """Drops the matches that are no real alternative to the others."""
-
-    def in_view(element: Element) -> bool:
-        parts = visible_parts(screen, element)
-        return not isinstance(parts, Obstacle) or parts.cause is Cause.COVERED
-
     matches = [e for e in matches if not screen.is_chrome(e)] or matches
-    matches = [e for e in matches if in_view(e)] or matches
+    matches = [e for e in matches if in_view(screen, e)] or matches
     return innermost(matches)  # a button and the label inside it are one thing
 
 
