@@ -54,7 +54,7 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
         handle.start()
     housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))
     recovery = asyncio.create_task(return_overdue(directory, host))
-    tasks, captures = Tasks(), Captures()
+    tasks, captures = Tasks(settings.task_ttl_ms / 1000, settings.task_max_retained), Captures()
     network = Network(host, directory, root)
     try:
         yield Services(
