@@ -17,17 +17,15 @@ from podium_actors.tools.context import Context
 class Effect(Enum):
     """A tool's worst action, as MCP's annotations. Clients approve tools by name."""
 
-    # Read-only, destructive, idempotent.
-    READS = (True, False, True)
-    SETS = (False, False, True)
+    READS = (("readOnlyHint", True),)  # MCP gives the next two no meaning here
+    SETS = (("readOnlyHint", False), ("destructiveHint", False), ("idempotentHint", True))
     # A tap can pay or delete, whatever it was meant to do.
-    ACTS = (False, True, False)
+    ACTS = (("readOnlyHint", False), ("destructiveHint", True), ("idempotentHint", False))
 
     @property
     def annotations(self) -> dict[str, bool]:
-        """All are stated, since clients differ on the defaults. Any app may reach the network."""
-        names = ("readOnlyHint", "destructiveHint", "idempotentHint")
-        return {**dict(zip(names, self.value, strict=True)), "openWorldHint": True}
+        """Defaults are stated too, since clients differ on them. Any app may reach the network."""
+        return {**dict(self.value), "openWorldHint": True}
 
 
 class Arguments(Timed):
