@@ -14,6 +14,7 @@ from podium_actors.devices.capabilities import Driver, Metrics
 from podium_actors.devices.operations import operation_of
 from podium_actors.devices.pages import HostedPage
 from podium_actors.devices.sources import DeviceGoneError, DeviceInfo
+from podium_actors.devices.unsent import attempt_under_way
 from podium_actors.devices.web_content import WebContent
 from podium_actors.errors import Code, PodiumError, UndeliveredError, outcome_unknown
 from podium_actors.runtime.deadline import Deadline, now
@@ -175,6 +176,7 @@ class Operator(Observer):
         attempt = Attempt(abortable)
 
         async def deliver() -> Served[T]:
+            attempt_under_way.set(attempt)
             try:
                 served = await _first_that_can(self.device, backends, work, attempt)
             except PodiumError as error:

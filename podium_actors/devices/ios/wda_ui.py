@@ -21,6 +21,7 @@ from podium_actors.devices.ios.linked import (
 from podium_actors.devices.ios.pictures import from_base64
 from podium_actors.devices.ios.replacing import Keys, replace_text
 from podium_actors.devices.parsing import ScreenParser
+from podium_actors.devices.unsent import nothing_sent_yet
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.formats.images import Picture
 from podium_actors.runtime.host import Host
@@ -248,7 +249,8 @@ class WdaUi(LinkedBackend):
             await self.act("/wda/keys", value=[text])
 
     async def _locked(self) -> bool:
-        return value_of(await self.request("GET", "/wda/locked", in_session=False)) is True
+        with nothing_sent_yet():
+            return value_of(await self.request("GET", "/wda/locked", in_session=False)) is True
 
     async def _volume(self, key: Key) -> None:
         try:
@@ -261,8 +263,9 @@ class WdaUi(LinkedBackend):
     async def _clear_if_active(self, field: Element) -> bool:
         """Emptying twice does no harm, so a failure here only means: try the other way."""
         try:
-            element = value_of(await self.request("GET", "/element/active"), "value.ELEMENT")
-            rect = value_of(await self.request("GET", f"/element/{element}/rect"))
+            with nothing_sent_yet():
+                element = value_of(await self.request("GET", "/element/active"), "value.ELEMENT")
+                rect = value_of(await self.request("GET", f"/element/{element}/rect"))
             if frame_of(rect if isinstance(rect, dict) else {}) != field.rect:
                 return False
             await self.request("POST", f"/element/{element}/clear")
