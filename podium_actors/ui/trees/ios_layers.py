@@ -22,10 +22,9 @@ _Part = tuple[Layer, list[Element]]  # and the roots of the subtrees that belong
 def arrange(elements: list[Element], bounds: Rect, backend: str) -> Screen:
     app = elements[0].label.strip() if elements[0].type == "Application" else None
     status_bar = _status_bar(elements, bounds)
-    parts = _dialogs(elements, bounds, app, status_bar[0][1] if status_bar else [])
-    if keyboard := find_keyboard(elements, bounds):
-        parts.append((Layer(LayerKind.KEYBOARD, keyboard[0]), keyboard[1]))
-    parts += status_bar
+    keys = find_keyboard(elements, bounds)
+    chrome = [*([(Layer(LayerKind.KEYBOARD, keys[0]), keys[1])] if keys else []), *status_bar]
+    parts = [*_dialogs(elements, bounds, app, chrome), *chrome]
     for position, (_, roots) in enumerate(parts, start=1):
         for root in roots:
             root.layer = position
@@ -85,7 +84,7 @@ def _overflows(child: Rect, container: Rect) -> bool:
 
 
 def _dialogs(
-    elements: list[Element], bounds: Rect, app: str | None, status_bar: list[Element]
+    elements: list[Element], bounds: Rect, app: str | None, chrome: list[_Part]
 ) -> list[_Part]:
     # While the system asks something, the tree is SpringBoard's, whose label is often blank.
     system = app is not None and app.lower() in ("", "springboard")
@@ -93,13 +92,14 @@ def _dialogs(
     typed = [e for e in elements if e.type in _DIALOGS and _shown(e, bounds)]
     if typed:
         return [(Layer(kind, e.rect, app or "", e.label), [e]) for e in typed]
-    in_bar = {i for root in status_bar for i in range(root.index, root.end)}
-    if parts := alert_parts(elements, bounds, in_bar):
+    ignored = {i for _, roots in chrome for root in roots for i in range(root.index, root.end)}
+    keyboard = next((layer.rect for layer, _ in chrome if layer.kind is LayerKind.KEYBOARD), None)
+    if parts := alert_parts(elements, bounds, ignored, keyboard):
         return [(Layer(kind, around(e.rect for e in parts), app or ""), parts)]
     if not system:
         return []
     # SpringBoard's may have any shape. Home has more, and icons.
-    rest = [e for e in elements[1:] if e.index not in in_bar and e.texts]
+    rest = [e for e in elements[1:] if e.index not in ignored and e.texts]
     buttons = [e for e in rest if e.type == "Button" and e.rect.width > 2 * e.rect.height]
     texts = [e for e in rest if e.role is Role.TEXT]
     floats = all(e.rect.top > bounds.height * 0.1 for e in rest)
