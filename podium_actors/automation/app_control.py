@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -11,18 +11,15 @@ from pydantic import ValidationError
 from podium_actors.automation.condition_forms import Conditions, Permission
 from podium_actors.automation.conditions import Applied, apply, changes_of, dial_of, reading
 from podium_actors.automation.confinement import confine_path
+from podium_actors.automation.device_files import CERTIFICATES, MEDIA, for_a_device
 from podium_actors.automation.trail import trail_of
 from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.backends import Backends
 from podium_actors.devices.controls import About, LaunchOptions
 from podium_actors.devices.device import Observer, Operator, Served
 from podium_actors.errors import Code, PodiumError, invalid
-from podium_actors.runtime.files import explained, user_path
 from podium_actors.runtime.host import Host
-from podium_actors.runtime.threads import offload
 
-MEDIA = (".jpg", ".jpeg", ".png", ".heic", ".gif", ".mp4", ".mov", ".m4v", ".vcf")
-CERTIFICATES = (".pem", ".crt", ".cer", ".der")
 _EARTH_RADIUS_M = 6_371_000
 
 
@@ -85,18 +82,17 @@ async def reset_keychain(operator: Operator) -> None:
 
 
 async def add_certificate(operator: Operator, path: str | Path, *, root: bool) -> None:
-    (file,) = await _existing([path], CERTIFICATES)
     keychain = operator.driver.controls.keychain
-    await operator.write(keychain, lambda b: b.add_certificate(file, root=root))
+    async with for_a_device([path], CERTIFICATES) as (file,):
+        await operator.write(keychain, lambda b: b.add_certificate(file, root=root))
 
 
 async def add_media(operator: Operator, paths: Sequence[str | Path], host: Host) -> None:
     for path in paths:
         await confine_path(path, host.settings)
-    files = await _existing(paths, MEDIA)
-    await operator.write(
-        operator.driver.controls.media, lambda b: b.add_media(files), abortable=True
-    )
+    async with for_a_device(paths, MEDIA) as files:
+        media = operator.driver.controls.media
+        await operator.write(media, lambda b: b.add_media(files), abortable=True)
 
 
 async def current(observer: Observer, condition: str) -> object:
@@ -158,18 +154,3 @@ async def _set(operator: Operator, host: Host, **given: object) -> Applied:
         what = problem["msg"].removeprefix("Value error, ")
         raise invalid(f"{problem['loc'][0]}: {what}.", "Correct it.") from None
     return await apply(operator, conditions, host)
-
-
-async def _existing(paths: Sequence[str | Path], suffixes: Collection[str]) -> list[Path]:
-    files = [user_path(str(path)) for path in paths]
-
-    def check() -> None:
-        for file in files:
-            if file.suffix.lower() not in suffixes:
-                raise invalid(f"{file} is not of a known kind.", f"Give {', '.join(suffixes)}.")
-            with explained("read", file):
-                if not file.is_file() or not file.stat().st_size:
-                    raise invalid(f"{file} is missing, empty or not a file.", "Check the path.")
-
-    await offload(check)
-    return files
