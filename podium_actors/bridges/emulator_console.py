@@ -67,10 +67,9 @@ class EmulatorConsole:
         with suppress(OSError, ValueError):  # the second is a line without end
             while len(lines) < _MAX_REPLY_LINES and (raw := await reader.readline()):
                 line = decode(raw).strip()
-                verdict = line.partition(":")[0]  # a device may be named KOTLIN
-                if verdict == "OK":
+                if line == "OK" or line.startswith("OK:"):
                     return "\n".join(lines)
-                if verdict == "KO":
+                if re.match("KO(?:[: ]|$)", line):  # a device may be named KOTLIN
                     raise PodiumError(
                         Code.COMMAND_FAILED,
                         f"The console of emulator-{self._port} refused {subject}: {excerpt(line)}",

@@ -1,5 +1,6 @@
 """The text that adb and Android's own commands print."""
 
+import math
 import re
 
 import msgspec
@@ -43,6 +44,13 @@ def parse_packages(listing: str) -> list[str]:
 
 def whole_number(text: str) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 19 else None
+
+
+def real_number(text: str) -> float | None:
+    try:
+        return number if math.isfinite(number := float(text)) else None
+    except ValueError:
+        return None
 
 
 def complaint(output: str) -> str | None:

@@ -1,6 +1,7 @@
 """Java crashes, native crashes and ANRs, from Android's log and its drop box."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime, timedelta
 
@@ -50,13 +51,17 @@ def anrs_in_dropbox(dump: str, device_now: datetime) -> list[Crash]:
 def with_stacks(logged: list[Crash], filed: list[Crash]) -> list[Crash]:
     """Each ANR once: the log forgets soon, and the drop box skips those that come too fast."""
     crashes = list(logged)
-    lone = [index for index, crash in enumerate(logged) if crash.kind == "anr"]
+    places: defaultdict[tuple[str, int | None], list[int]] = defaultdict(list)
+    for place, crash in enumerate(logged):
+        if crash.kind == "anr":
+            for pid in {crash.pid, None}:  # an old drop box tells none
+                places[crash.process, pid].append(place)
     for anr in filed:
+        lone = (i for i in places[anr.process, anr.pid] if crashes[i] is logged[i])
         index = min(lone, key=lambda i: _distance(logged[i], anr), default=None)
         if index is None or _distance(logged[index], anr) > _SAME_ANR:
             crashes.append(anr)
             continue
-        lone.remove(index)
         crashes[index] = msgspec.structs.replace(
             logged[index],
             thread=anr.thread,
@@ -68,8 +73,7 @@ def with_stacks(logged: list[Crash], filed: list[Crash]) -> list[Crash]:
 
 
 def _distance(one: Crash, other: Crash) -> timedelta:
-    same = one.process == other.process and other.pid in (None, one.pid)
-    return abs(one.time - other.time) if same and one.time and other.time else timedelta.max
+    return abs(one.time - other.time) if one.time and other.time else timedelta.max
 
 
 def _reports(entries: Iterable[LogEntry], device_now: datetime) -> Iterator[tuple[LogEntry, str]]:

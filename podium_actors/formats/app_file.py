@@ -56,7 +56,10 @@ def _file(path: Path) -> bytes:
 
 
 def _described(read: Callable[[str], bytes]) -> AppFile | None:
-    info = plistlib.loads(read("Info.plist"))
+    try:
+        info = plistlib.loads(read("Info.plist"))
+    except (AttributeError, TypeError):  # how plistlib meets a damaged date
+        return None
     if not isinstance(info, dict):
         return None
     version, build = (info.get(key) for key in ("CFBundleShortVersionString", "CFBundleVersion"))

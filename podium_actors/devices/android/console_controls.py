@@ -8,7 +8,7 @@ from podium_actors.bridges.emulator_console import EmulatorConsole
 from podium_actors.devices.android.emulators import ConsoleBackend
 from podium_actors.devices.controls import About, CallAction, Dial, Reading, Value
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
-from podium_actors.formats.adb_text import whole_number
+from podium_actors.formats.adb_text import real_number, whole_number
 from podium_actors.formats.android_state import sms_text, snapshot_names
 from podium_actors.runtime.deadline import comes_true
 
@@ -97,10 +97,8 @@ class Proxy(ConsoleDial):
 class Sensors(ConsoleDial):
     async def get(self, about: About) -> Reading | None:
         values = (await self._console.run(f"sensor get {about.item}")).rpartition("=")[2]
-        try:
-            return Reading([float(each) for each in values.split(":")])
-        except ValueError:
-            return None
+        numbers = [real_number(each) for each in values.split(":")]
+        return None if None in numbers else Reading(numbers)
 
     async def set(self, value: Value, about: About) -> None:
         await self._console.run(f"sensor set {about.item} {':'.join(f'{v:f}' for v in value)}")

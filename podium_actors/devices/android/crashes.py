@@ -69,7 +69,9 @@ class CrashLog(ShellBackend):
             raise self._failed("tell the time", clock, "Restart the device.") from None
         # The zone's rules also date a crash from before the clocks changed. Windows has none.
         with suppress(KeyError, ValueError, OSError):
-            if (zoned := now.astimezone(ZoneInfo(zone.strip()))).utcoffset() == now.utcoffset():
+            if (
+                zoned := now.astimezone(ZoneInfo(zone.strip()[:64]))
+            ).utcoffset() == now.utcoffset():
                 return zoned
         return now
 

@@ -10,7 +10,7 @@ from podium_actors.devices.android.dials import ShellDial
 from podium_actors.devices.controls import About, Reading, Value
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.formats import text_sizes
-from podium_actors.formats.adb_text import whole_number
+from podium_actors.formats.adb_text import real_number, whole_number
 
 TALKBACK = "com.google.android.marvin.talkback"
 
@@ -47,9 +47,7 @@ class Setting(ShellDial):
 
 
 def _number(text: str | None, absent: float) -> float:
-    with suppress(ValueError):
-        return float(text or absent)
-    return absent
+    return absent if (number := real_number(text or "")) is None else number
 
 
 class FontScale(Setting):

@@ -1,10 +1,10 @@
 """The demo app: its state, and what its controls do."""
 
 import math
+import re
 import time
 from collections.abc import Hashable
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
 from podium_actors.sandbox.app.base import App, System
 from podium_actors.sandbox.app.journal import Log
@@ -74,7 +74,7 @@ class DemoState(App):
 
     def open(self, url: str) -> None:
         self.link = url
-        screen = urlsplit(url).netloc if url.startswith("demo:") else ""
+        screen = re.split("[/?#]", url.removeprefix("demo://"))[0]
         self.show(screen if screen in SCREEN_NAMES else "link")
 
     def moment(self) -> Hashable:
