@@ -3,11 +3,17 @@
 import asyncio
 import copy
 import json
+from dataclasses import fields
+from typing import get_origin
 
 import pytest
 
 from podium_actors.bridges.emulator_console import EmulatorConsole
 from podium_actors.devices.android.settings_dials import TALKBACK
+from podium_actors.devices.backends import Backends
+from podium_actors.devices.capabilities import Driver
+from podium_actors.devices.controls import Controls
+from podium_actors.devices.operations import OPERATIONS
 from podium_actors.errors import PodiumError
 from tests.harness import APP, eventually
 
@@ -252,15 +258,30 @@ async def test_calls_fingers_keys_and_rotation(emulator):
 
 async def test_media_is_pushed_and_scanned_and_overwrites_nothing(android, tmp_path):
     paths = [tmp_path / "my café; rm.png", tmp_path / "my cafè; rm.png"]
+    paths.append(tmp_path / "IOException.PNG")  # the scanner echoes its name
     for number, path in enumerate(paths):
         path.write_bytes(b"picture %d" % number)
     await android.ok("device_event", event="media", paths=list(map(str, paths)))
     device = android.device.device
-    assert [device.files.read(p) for p in device.conditions.scanned] == [b"picture 0", b"picture 1"]
+    assert list(map(device.files.read, device.conditions.scanned)) == [
+        p.read_bytes() for p in paths
+    ]
     for bad in ("missing.png", "notes.txt"):
         given = [str(paths[0]), str(tmp_path / bad)]
         assert bad in (await android.error("device_event", event="media", paths=given))["message"]
-    assert len(device.conditions.scanned) == 2
+    assert len(device.conditions.scanned) == 3
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+async def test_a_card_and_a_certificate_arrive_however_saved(serve, sandbox, tmp_path, encoding):
+    phone, simulator = sandbox.android[0], sandbox.add_simulator()
+    server, card = await serve(**sandbox.env), "BEGIN:VCARD\r\nFN:Zoë\r\nEND:VCARD\r\n"
+    (tmp_path / "a.VCF").write_bytes(card.encode(encoding))
+    (tmp_path / "a.PEM").write_bytes("-----BEGIN CERTIFICATE-----\r\n".encode(encoding))
+    await server.on(phone).ok("device_event", event="media", paths=[str(tmp_path / "a.VCF")])
+    await server.on(simulator).ok("device_manage", action="addCert", path=str(tmp_path / "a.PEM"))
+    assert phone.device.files.read("/sdcard/Download/a.VCF") == card.encode()
+    assert simulator.device.handset.conditions.certificates == [("add-cert", "a.PEM")]
 
 
 async def test_snapshots_and_shutting_down(emulator, sandbox):
@@ -300,8 +321,37 @@ async def test_snapshots_and_shutting_down(emulator, sandbox):
     ],
 )
 async def test_what_a_phone_cannot_do_is_unsupported(android, tool, arguments):
-    assert (await android.error(tool, **arguments))["code"] == "UNSUPPORTED"
+    error = await android.error(tool, **arguments)
+    assert (error["code"], "do that" in error["message"]) == ("UNSUPPORTED", False)
     assert android.device.app.running
+
+
+def test_every_capability_has_words_for_a_device_that_lacks_it():
+    slots = {field.name for holder in (Driver, Controls) for field in fields(holder)
+             if get_origin(field.type) is Backends}  # fmt: skip
+    assert slots == set(OPERATIONS)
+
+
+async def test_a_virtual_device_without_a_battery_says_so(emulator):
+    emulator.device.device.conditions.has_battery = False
+    for wish in ({"batteryLevel": 0}, {"charging": False}):
+        assert "hw.battery" in (await emulator.error("device_set", **wish))["remediation"]
+
+
+@pytest.mark.parametrize(("api", "mode"), [(30, "custom"), (35, "custom_bedtime")])
+async def test_a_night_schedule_is_put_back(server, sandbox, api, mode):
+    phone = server.on(sandbox.add_android(api=api))
+    phone.device.device.conditions.night = mode
+    await phone.ok("device_set", appearance="dark")
+    await phone.ok("device_set", restore=True)
+    assert phone.device.device.conditions.night == mode
+
+
+async def test_a_night_mode_that_android_cannot_name_is_not_owed_for_ever(android):
+    android.device.device.conditions.night = "unknown"
+    assert (await android.ok("device_set", appearance="dark"))["unverified"] == ["appearance"]
+    assert "does not tell" in (await android.error("device_set", restore=True))["message"]
+    assert (await android.ok("device_set", restore=True))["restored"] == []
 
 
 async def test_launch_options_restart_the_app_and_a_reset_keeps_its_locale(android):

@@ -7,11 +7,11 @@ import sys
 import psutil
 import pytest
 
-from podium_actors.bridges.adb import Address
+from podium_actors.bridges.adb import AdbServer, Address
 from podium_actors.bridges.emulator_console import EmulatorConsole, console_port
 from podium_actors.devices.android import emulators
-from podium_actors.errors import PodiumError
-from podium_actors.sandbox import Delays
+from podium_actors.errors import PodiumError, UndeliveredError
+from podium_actors.sandbox import Delays, make_apk
 from tests import needs
 from tests.harness import environment, eventually, in_process
 from tests.sandbox.real_adb import free_port
@@ -166,6 +166,43 @@ async def test_the_console_reports_ko_a_wrong_token_and_line_breaks(sandbox, tmp
         with pytest.raises(PodiumError, match=words):
             await console.run(command)
     (tmp_path / ".emulator_console_auth_token").write_text("wrong-token")
-    with pytest.raises(PodiumError, match="auth_token") as caught:
+    with pytest.raises(UndeliveredError, match="auth_token") as caught:
         await EmulatorConsole(port, tmp_path).run("avd name")
     assert "wrong-token" not in caught.value.message
+
+
+async def test_a_running_avd_never_passes_for_stopped(server, sandbox):
+    phone = sandbox.add_android(avd="KOTLIN_Pixel")
+    assert (await server.ok("device_boot", udid="KOTLIN_Pixel"))["udid"] == phone.id
+    phone.hang()
+    assert "avds" not in (await server.ok("device_list"))["android"]
+
+
+async def test_behind_a_remote_adb_server_this_machines_avds_are_not_offered(server, sandbox):
+    sandbox.add_avd("Pixel")
+    here, there = (
+        emulators.Emulators(server.services.host, AdbServer(Address(host)))
+        for host in ("localhost", "lab.invalid")
+    )
+    assert (await here.avds(), await there.avds()) == (["Pixel"], [])
+
+
+async def test_a_phone_that_adb_may_not_open_is_named_with_its_remedy(sandbox):
+    phone = sandbox.add_android(state="no permissions (missing udev rules?); see [a]")
+    with pytest.raises(UndeliveredError) as caught:
+        await AdbServer(Address(port=sandbox.adb_port)).connect(f"host:transport:{phone.id}")
+    assert "udev" in caught.value.remediation
+
+
+async def test_an_install_that_is_cut_short_leaves_no_file(server, sandbox, tmp_path):
+    phone = server.on(sandbox.add_android(api=28))
+    phone.device.delays = Delays(install=600)
+    (apk := tmp_path / "a.APK").write_bytes(make_apk("a.b"))
+    installing = asyncio.create_task(phone.call("app_install", path=str(apk)))
+    await eventually(lambda: any("install" in c.argv for c in phone.device.journal.commands))
+    installing.cancel()
+    await eventually(lambda: not phone.device.device.files.names("/data/local/tmp"))
+
+
+async def test_a_bundle_is_told_from_an_apk(android):
+    assert "bundletool" in (await android.error("app_install", path="a.aab"))["remediation"]
