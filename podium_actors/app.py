@@ -26,6 +26,7 @@ from podium_actors.tools.context import Services
 from podium_actors.tools.paging import Pages
 from podium_actors.tools.tasks import Tasks
 
+_DAY_S = 24 * 3600
 logger = logging.getLogger(__name__)
 
 
@@ -52,7 +53,8 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
     directory = Directory(host, root, sources)
     for handle in (root, calls, discovery):
         handle.start()
-    housekeeping = asyncio.create_task(offload(lambda: _clear_leftovers(host)))
+    housekeeping = asyncio.create_task(offload(lambda: _end_orphans(host)))
+    pruning = asyncio.create_task(_keep_pruning(host))
     recovery = asyncio.create_task(return_overdue(directory, host))
     tasks, captures = Tasks(settings.task_ttl_ms / 1000, settings.task_max_retained), Captures()
     network = Network(host, directory, root)
@@ -73,12 +75,13 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
             lab=lab,
         )
     finally:
+        pruning.cancel()
         recovery.cancel()
         await calls.stop()  # first, so that a cancelled call can still tidy up on its device
         await tasks.stop()
         if lab:
             await lab.close()
-        await asyncio.wait([recovery])
+        await asyncio.wait([pruning, recovery])
         await captures.close()
         await network.stop()
         await root.stop()
@@ -86,7 +89,12 @@ async def running(settings: Settings) -> AsyncIterator[Services]:
         await housekeeping
 
 
-def _clear_leftovers(host: Host) -> None:
+def _end_orphans(host: Host) -> None:
     for entry in host.processes.ledger.reap():
         logger.warning("ended %s (pid %d), left by a dead server", entry.program, entry.child.pid)
-    host.artifacts.prune()
+
+
+async def _keep_pruning(host: Host) -> None:
+    while True:
+        await offload(host.artifacts.prune)
+        await asyncio.sleep(_DAY_S)

@@ -214,7 +214,10 @@ async def at_rest(client, folder):
     server = psutil.Process(client.process.pid)
 
     async def idle():
-        status = await client.ok("server_status")
+        page = status = await client.ok("server_status")
+        while cursor := page.get("nextCursor"):
+            page = await client.ok("server_status", cursor=cursor)
+            status["actors"] += page["actors"]
         links = [
             a
             for a in status["actors"]

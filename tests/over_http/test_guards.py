@@ -1,4 +1,5 @@
 import asyncio
+import io
 import json
 import socket
 
@@ -9,6 +10,7 @@ from podium_actors.errors import PodiumError
 from podium_actors.frontends.over_http import listener, messages
 from podium_actors.frontends.over_http.gate import Gate
 from tests.harness import eventually
+from tests.limits.table import limit
 from tests.over_http.client import MCP, TOKEN, served, tool_call
 
 POST = b"POST /message HTTP/1.1\r\nHost: localhost\r\n"
@@ -78,8 +80,14 @@ async def test_an_oversized_body_is_refused_before_it_is_sent(web):
         assert b" 413 " in await reader.readline()
 
 
+@limit("Other ways in", "An HTTP body", messages.MAX_BODY_BYTES, "bytes", usual=100_000, past="413")
 @pytest.mark.parametrize("path", ["/mcp", "/message"])
 async def test_an_oversized_body_of_unknown_length_is_cut_short(web, path):
+    whole = json.dumps(tool_call("server_status")).encode().ljust(messages.MAX_BODY_BYTES)
+    headers = MCP | {"Content-Type": "application/json"}
+    async with web.session.post(web.url + path, data=io.BytesIO(whole), headers=headers) as reply:
+        assert reply.status == 200
+
     async def chunks():
         for _ in range(9):
             yield b" " * 2**20
@@ -99,6 +107,14 @@ async def test_a_client_that_asks_first_is_told_to_go_on(web):
         assert b" 200 " in await reader.readline()
 
 
+@limit(
+    "Other ways in",
+    "Sending an HTTP request, plus 1 s for each 64 KiB",
+    messages.PATIENCE_S,
+    "s",
+    usual=1,
+    past="408, and nothing is run. An answer read as slowly is cut off",
+)
 @pytest.mark.usefixtures("impatient")
 @pytest.mark.parametrize("sent", [b"", POST, POST + b"Content-Length: 50\r\n\r\n{"])
 async def test_a_slow_client_is_told_so_while_others_are_served(web, sent):
@@ -140,8 +156,9 @@ async def test_what_is_not_http_gets_400(web):
         assert b" 400 " in await reader.readline()
 
 
+@limit("Other ways in", "HTTP connections", listener.MAX_CONNECTIONS, usual=200, past="503")
 async def test_one_connection_too_many_is_told_so(web, monkeypatch):
-    monkeypatch.setattr(listener, "MAX_CONNECTIONS", 1)
+    monkeypatch.setattr(listener, "MAX_CONNECTIONS", 1)  # a test may not have so many descriptors
     assert (await web.send("/health"))[0] == 200
     async with web.socket(POST) as (reader, _):
         assert b" 503 " in await asyncio.wait_for(reader.readline(), 10)

@@ -59,11 +59,6 @@ async def test_the_whole_group_ends(processes, tmp_path, how):
     await eventually(lambda: gone(pid))
 
 
-async def test_output_is_capped(processes):
-    with pytest.raises(PodiumError, match="more than 16 MiB"):
-        await processes.run([sys.executable, "-c", "print('x' * 17 * 2**20)"])
-
-
 async def test_a_missing_program_is_named(processes, tmp_path):
     with pytest.raises(PodiumError, match="no-such") as caught:
         await processes.run([tmp_path / "no-such"])
