@@ -12,6 +12,8 @@ from rig import EMPTY, LOAD_SECONDS, PRODUCT, Tally, server, warm_up
 
 from podium_actors.sandbox import Delays, SandboxProcess
 
+COUNTS = {16: None, 32: 0.85, 64: 0.9, 96: None, 128: None, 192: None, 256: None}  # with targets
+
 
 @contextmanager
 def phones(count: int, *, modelled: bool) -> Iterator[SandboxProcess]:
@@ -74,16 +76,20 @@ async def tap_with_modelled_delays() -> list[Figure]:
 
 
 async def many_phones() -> list[Figure]:
+    """The server saturates where it keeps one core busy."""
     figures = []
-    with phones(128, modelled=True) as sandbox:
+    with phones(max(COUNTS), modelled=True) as sandbox:
         tally = Tally(sandbox)
         async with server(PRODUCT, sandbox.env) as product:
             await warm_up(product, sandbox.ids[:1])
             one, _ = await tally.under_load(product, sandbox.ids[:1], LOAD_SECONDS / 2)
-            for count, target in ((32, 0.85), (64, 0.9), (128, None)):
+            for count, target in COUNTS.items():
                 await warm_up(product, sandbox.ids[:count])
-                rate, _ = await tally.under_load(product, sandbox.ids[:count], LOAD_SECONDS)
-                name, basis = f"{count} phones, modelled / linear", {"taps/s": rate, "one": one}
+                spent = product.cpu_seconds
+                rate, times = await tally.under_load(product, sandbox.ids[:count], LOAD_SECONDS)
+                cores = (product.cpu_seconds - spent) / len(times) * rate
+                name = f"{count} phones, modelled / linear"
+                basis = {"phones": count, "taps/s": rate, "one": one, "server's cores": cores}
                 figures.append(Figure(name, rate / (count * one), at_least=target, basis=basis))
     return figures
 

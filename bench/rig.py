@@ -55,6 +55,10 @@ class Client:
     def megabytes(self) -> float:
         return psutil.Process(self.process.pid).memory_info().rss / 2**20
 
+    @property
+    def cpu_seconds(self) -> float:
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
     async def _read(self) -> None:
         while line := await self.process.stdout.readline():
             message = json.loads(line)
