@@ -32,6 +32,7 @@ def _seconds(work: Callable[[], object], times: int) -> float:
 
 
 def _peak_bytes(work: Callable[[], object]) -> int:
+    gc.collect()  # empties the free lists, which would hide much of a small job
     tracemalloc.start()
     try:
         work()
