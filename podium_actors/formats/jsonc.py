@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/", re.DOTALL)
+# What is never closed is matched too, and kept for the parser to refuse, so it is read only once.
+_STRING = r'"(?:[^"\\\n]++|\\.)*+"?'
+_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?\*/|(/\*.*)", re.DOTALL)
 _TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
 _BETWEEN = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
@@ -23,7 +24,9 @@ class _Member:
 
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
     """Every character keeps its place."""
-    return pattern.sub(lambda found: found[1] or re.sub(r"\S", " ", found[0]), text)
+    return pattern.sub(
+        lambda found: found[0] if found.lastindex else re.sub(r"\S", " ", found[0]), text
+    )
 
 
 def _plain(text: str) -> str:

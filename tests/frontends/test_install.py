@@ -1,6 +1,7 @@
 import codecs
 import json
 import sys
+import tempfile
 import tomllib
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from hypothesis import strategies as st
 from podium_actors.formats import jsonc
 from podium_actors.frontends.cli import main
 from podium_actors.frontends.installing.clients import CLIENTS
+from podium_actors.settings import Settings
+from tests.command_line.shell import posix
 from tests.harness import over_stdio
 
 COMMENTED = """// mine
@@ -31,12 +34,16 @@ def home(tmp_path, monkeypatch):
         "CODEX_HOME",
         "CLAUDE_CONFIG_DIR",
         "GEMINI_CLI_HOME",
+        "XDG_STATE_HOME",
+        "PODIUM_STATE_DIR",
     ):
         monkeypatch.delenv(name, raising=False)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
-    return tmp_path / "home"
+    with tempfile.TemporaryDirectory(prefix="pa") as runtime:  # so that no real daemon is stopped
+        monkeypatch.setenv("XDG_RUNTIME_DIR", runtime)
+        yield tmp_path / "home"
 
 
 def config_of(client, data=None):
@@ -152,6 +159,65 @@ def test_a_repository_gets_no_ones_path_and_a_pointer_that_can_be_undone():
     assert Path("CLAUDE.md").read_text().count("podium-actors guide") == 1
     main(["install", "claude-code", "--project", "--instructions", "--undo"])
     assert Path("CLAUDE.md").read_bytes() == b"# Ours\r\n"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_a_wide_file_keeps_its_encoding(encoding):
+    path = config_of("cursor", before := '{"a": "鍵"}'.encode(encoding))
+    assert main(["install", "cursor"]) == 0
+    assert set(json.loads(path.read_bytes().decode(encoding))) == {"a", "mcpServers"}
+    assert (main(["uninstall"]), path.read_bytes()) == (0, before)
+
+
+def test_codex_is_told_to_pass_on_the_sdks_place_and_the_user_has_the_last_word():
+    main(["install", "codex"])
+    assert "ANDROID_HOME" in servers("codex")["podium-actors"]["env_vars"]
+    config_of("codex", b'[mcp_servers.podium-actors]\nenv_vars = ["MINE"]\n')
+    main(["install", "codex"])
+    assert servers("codex")["podium-actors"]["env_vars"] == ["MINE"]
+
+
+def test_stand_ins_from_the_environment_do_not_go_unsaid(monkeypatch, capsys):
+    monkeypatch.setenv("PODIUM_SANDBOX", "1")
+    main(["install", "cursor"])
+    assert "stand-in phones only" in capsys.readouterr().out
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_uninstall_leaves_every_client_and_repository_as_it_was(tmp_path):
+    config_of("vscode", COMMENTED.encode())
+    Path("AGENTS.md").write_text("# Ours\n")
+    before = files_in(tmp_path)
+    for name, client in CLIENTS.items():
+        main(["install", name])
+        if client.project_file:
+            main(["install", name, "--project", "--instructions"])
+    installed = files_in(tmp_path)
+    assert (main(["uninstall", "--project", "--dry-run"]), files_in(tmp_path)) == (0, installed)
+    assert (main(["uninstall", "--project"]), files_in(tmp_path)) == (0, before)
+
+
+def test_a_broken_file_without_our_entry_does_not_stop_an_uninstall():
+    config_of("cursor", b"{")
+    assert main(["uninstall"]) == 0
+
+
+@posix  # elsewhere the state folder does not follow HOME
+def test_all_deletes_only_our_own_state_and_nothing_that_a_device_is_owed(home, monkeypatch):
+    state = Settings.load().state_dir
+    assert state.is_relative_to(home)
+    (owed := state / "conditions" / "phone.json").parent.mkdir(parents=True)
+    owed.write_text("{}")
+    assert (main(["uninstall", "--all"]), owed.exists()) == (2, True)
+    owed.unlink()
+    assert main(["uninstall"]) == main(["uninstall", "--all", "--dry-run"]) == 0
+    with monkeypatch.context() as patch:
+        patch.setenv("PODIUM_STATE_DIR", str(home))
+        assert (main(["uninstall", "--all"]), state.exists()) == (0, True)
+    assert (main(["uninstall", "--all"]), state.exists()) == (0, False)
 
 
 KEYS = st.sampled_from(["a", "b", "//", '"},'])

@@ -1,6 +1,6 @@
 """Which daemon serves a command, and where it listens. Every command runs this, so it is light."""
 
-# ruff: noqa: PTH100, PTH103, PTH110, PTH111, PTH116, PTH117, PTH118, PTH120, PTH208
+# ruff: noqa: PTH100, PTH103, PTH110, PTH111, PTH116, PTH117, PTH118, PTH120
 # Importing pathlib would add a tenth to a tap.
 
 import os
@@ -90,10 +90,6 @@ def private_folder(environ: Mapping[str, str]) -> str:
         message = f"{folder} is not a folder that only you can enter, so no daemon is used."
         raise SetupError(Code.FILE_ERROR, message, remedy)
     return folder
-
-
-def sockets_in(folder: str) -> list[str]:
-    return sorted(os.path.join(folder, n) for n in os.listdir(folder) if n.endswith(".sock"))
 
 
 def build() -> str:

@@ -6,19 +6,23 @@ request gets any number of `progress` lines and one `answer`. Hanging up cancels
 
 import _socket  # `socket` would add a tenth to a tap, for enums and name look-ups
 import json
-from collections.abc import Callable, Mapping
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
 
 from podium_actors.errors import Code, PodiumError, invalid, outcome_unknown
-from podium_actors.frontends.daemon.address import PROTOCOL, build
+from podium_actors.frontends.daemon.address import PROTOCOL, build, private_folder
 from podium_actors.frontends.outcomes import Payload
 
 MAX_REQUEST_BYTES = 16 * 2**20
 GREETING_S = 5.0
+STOPPING_S = 30.0
 _PARTING_S = 3.0
 
 
 class Connection:
     def __init__(self, path: str) -> None:
+        self.path = path
         self._socket = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
         self._unread = b""
         try:
@@ -85,7 +89,10 @@ class Connection:
             return
 
     def _send(self, message: Mapping[str, object]) -> None:
-        line = json.dumps(message).encode() + b"\n"
+        try:
+            line = json.dumps(message).encode() + b"\n"
+        except RecursionError:
+            raise invalid("The arguments are nested too deeply.", "Flatten them.") from None
         if len(line) > MAX_REQUEST_BYTES:
             limit = f"A call may have at most {MAX_REQUEST_BYTES // 2**20} MiB."
             raise invalid(limit, "Put what is large in a file, and pass its path.")
@@ -101,3 +108,16 @@ class Connection:
         if not isinstance(message := json.loads(line), dict):
             raise ConnectionError("not a daemon of ours")
         return message
+
+
+def every_daemon() -> Iterator[Connection]:
+    """Those of this user that answer. It starts none."""
+    if sys.platform == "win32":  # it has no Unix sockets
+        return
+    folder = private_folder(os.environ)
+    for name in sorted(os.listdir(folder)):  # noqa: PTH208 - pathlib is too slow to import
+        if name.endswith(".sock") and (connection := Connection.to(f"{folder}/{name}")):
+            try:
+                yield connection
+            finally:
+                connection.close()

@@ -1,1 +1,1 @@
-"""`podium-actors install`: adding the server to a client's configuration, and taking it out."""
+"""Adding the server to a client's configuration, and taking it out."""

@@ -2,10 +2,16 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 Environ = Mapping[str, str]
+
+# Codex hands a server little more than HOME and PATH, unless it is told which others.
+_NEEDED_VARIABLES = [
+    *("ANDROID_HOME", "ANDROID_SDK_ROOT", "ANDROID_AVD_HOME", "ANDROID_ADB_SERVER_PORT"),
+    *("JAVA_HOME", "DEVELOPER_DIR", "DISPLAY", "XDG_STATE_HOME", "PODIUM_STATE_DIR"),
+]
 
 
 @dataclass(frozen=True)
@@ -15,6 +21,7 @@ class Client:
     instructions_file: str | None
     key: str = "mcpServers"
     names_the_transport: bool = False
+    first_keys: Mapping[str, object] = field(default_factory=dict)  # the user's to change later
 
 
 def _folder(environ: Environ, variable: str, *within_home: str) -> Path:
@@ -52,6 +59,7 @@ CLIENTS = {
         ".codex/config.toml",
         "AGENTS.md",
         key="mcp_servers",
+        first_keys={"env_vars": _NEEDED_VARIABLES},
     ),
     "gemini": Client(
         lambda environ: _folder(environ, "GEMINI_CLI_HOME") / ".gemini/settings.json",

@@ -1,62 +1,114 @@
-"""The command itself: which files, and writing them as they were found."""
+"""The commands `install` and `uninstall`."""
+
+# Completion loads this module, so each command imports what it needs when it runs.
+# ruff: noqa: PLC0415
 
 import argparse
-import codecs
 import os
 import shutil
 import sys
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from podium_actors.errors import invalid
+from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.frontends.installing.clients import CLIENTS, Client
-from podium_actors.runtime.files import explained, staged, user_path
-
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
-
-Edit = Callable[[str], str]
+from podium_actors.frontends.installing.files import Edit, change
+from podium_actors.frontends.terminal.text import say
+from podium_actors.runtime.files import explained, user_path
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("client", choices=list(CLIENTS))
-    parser.add_argument("--undo", action="store_true", help="take it out again")
-    parser.add_argument("--dry-run", action="store_true", help="only name the files to change")
-    places = {
-        "--project": "configure this repository, not the user",
-        "--instructions": "also point this repository's agent instructions at the guide",
-    }
-    for flag, about in places.items():
-        parser.add_argument(flag, nargs="?", const=".", metavar="DIR", help=about)
+def _add_folder(parser: argparse.ArgumentParser, flag: str, about: str) -> None:
+    parser.add_argument(flag, nargs="?", const=".", metavar="DIR", help=about)
 
 
-def run(args: argparse.Namespace) -> int:
-    from podium_actors.frontends.installing import edits  # noqa: PLC0415 - completion needs none
+class Install:
+    @staticmethod
+    def add_arguments(parser: argparse.ArgumentParser) -> None:
+        parser.add_argument("client", choices=list(CLIENTS))
+        parser.add_argument("--undo", action="store_true", help="take it out again")
+        parser.add_argument("--dry-run", action="store_true", help="only name the files to change")
+        _add_folder(parser, "--project", "configure this repository, not the user")
+        about = "also point this repository's agent instructions at the guide"
+        _add_folder(parser, "--instructions", about)
 
-    client = CLIENTS[args.client]
-    config = client.own_file(os.environ)
-    if args.project:
-        config = _within(args.project, client.project_file, args.client)
-    entry = None if args.undo else _entry(client, args)
-    wanted: dict[Path, Edit] = {
-        config: lambda text: edits.with_server(text, config, client.key, entry)
-    }
-    if args.instructions:
-        notes = _within(args.instructions, client.instructions_file, args.client)
-        wanted[notes] = lambda text: edits.with_pointer(text, wanted=not args.undo)
-    # All are worked out before any is written, so that a mistake in one changes none.
-    changes = {path: _edited(path, edit) for path, edit in wanted.items()}
-    for path, data in changes.items():
-        if data is not None and not args.dry_run:
-            _write(path, data)
-        done = "Would change" if args.dry_run else "Changed"
-        sys.stdout.write(f"{'Nothing to change in' if data is None else done} {path}\n")
-    if changes[config] is not None and not args.dry_run:
-        sys.stdout.write(f"Restart {args.client} for it to take effect.\n")
-    return 0
+    @staticmethod
+    def run(args: argparse.Namespace) -> int:
+        from podium_actors.frontends.installing import edits
+
+        client = CLIENTS[args.client]
+        config = client.own_file(os.environ)
+        if args.project:
+            config = _within(args.project, client.project_file, args.client)
+        entry = None if args.undo else _entry(client, args)
+        wanted: dict[Path, Edit] = {config: partial(edits.with_server, config, client, entry)}
+        if args.instructions:
+            notes = _within(args.instructions, client.instructions_file, args.client)
+            wanted[notes] = partial(edits.with_pointer, wanted=not args.undo)
+        changed = change(wanted, dry_run=args.dry_run)
+        for path in wanted:
+            if path not in changed:
+                say(f"Nothing to change in {path}")
+        if entry and (args.sandbox or args.sandbox_ios):  # perhaps only from the environment
+            say(
+                "It will see stand-in phones only. For real ones, install again without "
+                "--sandbox or PODIUM_SANDBOX."
+            )
+        if config in changed and not args.dry_run:
+            say(f"Restart {args.client} for it to take effect.")
+        return 0
+
+
+class Uninstall:
+    @staticmethod
+    def add_arguments(parser: argparse.ArgumentParser) -> None:
+        about = "also stop the daemons, and delete the state folder with its traces and recordings"
+        parser.add_argument("--all", action="store_true", help=about)
+        parser.add_argument("--dry-run", action="store_true", help="only say what would go")
+        _add_folder(parser, "--project", "also from this repository's files and agent instructions")
+
+    @staticmethod
+    def run(args: argparse.Namespace) -> int:
+        from podium_actors.frontends.installing import edits
+
+        wanted: dict[Path, Edit] = {}
+        for name, client in CLIENTS.items():
+            configs = [client.own_file(os.environ)]
+            if args.project and client.project_file:
+                configs.append(_within(args.project, client.project_file, name))
+                notes = _within(args.project, client.instructions_file, name)
+                wanted[notes] = partial(edits.with_pointer, wanted=False)
+            wanted |= {path: partial(edits.with_server, path, client, None) for path in configs}
+        if not change(wanted, dry_run=args.dry_run):
+            say("No client has it.")
+        if args.all:
+            _delete_state(dry_run=args.dry_run)
+        say("Remove the program with what installed it, such as `pipx uninstall podium-actors`.")
+        return 0
+
+
+def _delete_state(*, dry_run: bool) -> None:
+    from podium_actors.frontends.daemon.client import STOPPING_S, every_daemon
+    from podium_actors.settings import Settings
+
+    if not dry_run and not all(found.dismiss("now", STOPPING_S) for found in every_daemon()):
+        raise PodiumError(Code.BUSY, "A daemon is still stopping.", "Run the command again.")
+    folder = Settings.load().state_dir
+    if not folder.exists():
+        return
+    if os.environ.get("PODIUM_STATE_DIR", "").strip():  # it may hold other things too
+        say(f"{folder} is your own PODIUM_STATE_DIR, so it is left for you to delete.")
+        return
+    if any(folder.glob("conditions/*.json")):
+        raise PodiumError(
+            Code.COMMAND_FAILED,
+            f"{folder} was kept: it knows how a device was before its conditions were set.",
+            "Run `podium-actors settings --restore` for each device in its folder conditions, "
+            "or delete that folder.",
+        )
+    if not dry_run:
+        with explained("remove", folder):
+            shutil.rmtree(folder)
+    say(f"{'Would delete' if dry_run else 'Deleted'} {folder}")
 
 
 def _within(folder: str, name: str | None, client: str) -> Path:
@@ -76,28 +128,3 @@ def _entry(client: Client, args: argparse.Namespace) -> dict[str, object]:
     program, *words = ["podium-actors"] if args.project else command
     transport = {"type": "stdio"} if client.names_the_transport else {}
     return {**transport, "command": program, "args": [*words, *flags]}
-
-
-def _edited(path: Path, edit: Edit) -> bytes | None:
-    """In the file's own encoding. None if it is as wanted already."""
-    with explained("read", path):
-        data = path.read_bytes() if path.exists() else b""
-        mark = next((mark for mark in _MARKS if data.startswith(mark)), b"")
-        encoding = _MARKS.get(mark, "utf-8")
-        errors = "surrogateescape" if encoding == "utf-8" else "strict"
-        text = data[len(mark) :].decode(encoding, errors)
-    changed = edit(text)
-    untouched = changed == text or (not text and changed.strip() == "{}")
-    return None if untouched else mark + changed.encode(encoding, errors)
-
-
-def _write(path: Path, data: bytes) -> None:
-    """Through a link, as dotfiles often are, and no more readable than before: it may hold keys."""
-    linked, path = path.is_symlink(), path.resolve()
-    with staged(path) as draft:
-        draft.touch(0o600 if path.exists() else 0o666)
-        draft.write_bytes(data)
-        if path.exists():
-            shutil.copymode(path, draft)
-    if data.strip() in (b"", b"{}") and not linked:  # it held only what we had put in
-        path.unlink()

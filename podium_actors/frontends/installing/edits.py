@@ -11,6 +11,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from podium_actors.errors import PodiumError, excerpt, invalid
 from podium_actors.formats import jsonc
+from podium_actors.frontends.installing.clients import Client
 
 NAME = "podium-actors"
 _BEGIN, _END = f"<!-- {NAME} -->", f"<!-- /{NAME} -->"
@@ -22,15 +23,17 @@ To run, look at or test the app on a device, use the {NAME} MCP tools. Read the 
 _BLOCK = re.compile(rf"(?:\r?\n)?{_BEGIN}.*?{_END}(?:\r?\n)?", re.DOTALL)
 
 
-def with_server(text: str, path: Path, key: str, entry: Mapping[str, Any] | None) -> str:
+def with_server(path: Path, client: Client, entry: Mapping[str, Any] | None, text: str) -> str:
     """None takes it out. What the user has added to our entry, such as `env`, stays."""
+    if entry is None and NAME not in text:  # so it does not matter whether it parses
+        return text
     try:
         if path.suffix == ".toml":
-            return _in_toml(text, key, entry)
-        return _in_json(text if text.strip() else "{}\n", key, entry)
+            return _in_toml(text, client, entry)
+        return _in_json(text if text.strip() else "{}\n", client.key, entry)
     except json.JSONDecodeError as error:
         raise _unreadable(path, f"line {error.lineno}: {error.msg}") from None
-    except (TOMLKitError, TypeError, RecursionError) as error:
+    except (TOMLKitError, TypeError, ValueError, RecursionError) as error:
         raise _unreadable(path, str(error)) from None
 
 
@@ -65,7 +68,8 @@ def _in_json(text: str, key: str, entry: Mapping[str, Any] | None) -> str:
     )
 
 
-def _in_toml(text: str, key: str, entry: Mapping[str, Any] | None) -> str:
+def _in_toml(text: str, client: Client, entry: Mapping[str, Any] | None) -> str:
+    key = client.key
     config: Any = tomlkit.parse(text)
     earlier = _earlier(config, key)
     if entry is None and not earlier:
@@ -75,7 +79,10 @@ def _in_toml(text: str, key: str, entry: Mapping[str, Any] | None) -> str:
     elif earlier:
         config[key][NAME].update(entry)
     else:
-        config.setdefault(key, tomlkit.table(is_super_table=True))[NAME] = entry
+        config.setdefault(key, tomlkit.table(is_super_table=True))[NAME] = {
+            **entry,
+            **client.first_keys,
+        }
     changed = tomlkit.dumps(config)
     changed = changed.rstrip() + "\n" if entry is None and changed.strip() else changed
     return re.sub(r"\r?\n", "\r\n", changed) if "\r\n" in text else changed

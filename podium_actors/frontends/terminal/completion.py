@@ -1,14 +1,13 @@
 """Completion for bash, zsh and fish. The scripts ask the program, so they never go stale."""
 
 import argparse
-import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
 from podium_actors.errors import PodiumError
-from podium_actors.frontends.daemon import address
-from podium_actors.frontends.daemon.client import Connection
+from podium_actors.frontends.daemon.client import every_daemon
 from podium_actors.frontends.terminal.listing import schemas
 
 # A device chooses its own serial, and a shell inserts a candidate as it is.
@@ -127,16 +126,8 @@ def _values(action: argparse.Action, given: list[str], typed: str) -> Iterable[s
 def _devices() -> list[str]:
     """From the daemons that run already: a key press starts none."""
     found: list[str] = []
-    try:
-        paths = (
-            []
-            if sys.platform == "win32"
-            else address.sockets_in(address.private_folder(os.environ))
-        )
-        for connection in filter(None, map(Connection.to, paths)):
+    with suppress(PodiumError):
+        for connection in every_daemon():
             listing = connection.ask({"tool": "view:devices"}, lambda _: None)
             found += [device["udid"] for device in listing.get("devices", ())]
-            connection.close()
-    except PodiumError:
-        pass
     return found

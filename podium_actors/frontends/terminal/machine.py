@@ -1,11 +1,8 @@
 """The verbs for this machine's devices, programs and daemons."""
 
-import os
-import sys
 from argparse import Namespace
 
-from podium_actors.frontends.daemon import address
-from podium_actors.frontends.daemon.client import Connection
+from podium_actors.frontends.daemon.client import STOPPING_S, every_daemon
 from podium_actors.frontends.outcomes import (
     EXIT_ENVIRONMENT,
     EXIT_UNREACHABLE,
@@ -18,8 +15,6 @@ from podium_actors.frontends.terminal.advice import in_our_words
 from podium_actors.frontends.terminal.session import Session
 from podium_actors.frontends.terminal.text import say, say_table, warn
 from podium_actors.frontends.terminal.verb import TIMEOUT, arg, flag, verb
-
-_STOPPING_S = 30.0
 
 
 @verb()
@@ -37,9 +32,15 @@ def _devices(result: Payload, args: Namespace) -> None:
         warn("No device is ready. `export PODIUM_SANDBOX=1` gives a stand-in to try things on.")
 
 
-@verb(arg("udid", metavar="UDID", help="a simulator, an emulator's AVD, or browser"), TIMEOUT)
+@verb(
+    arg("udid", metavar="UDID", help="a simulator, an emulator's AVD, or browser"),
+    flag("--window", "also open Simulator.app"),
+    TIMEOUT,
+)
 def boot(args: Namespace, session: Session) -> None:
-    booted = session.call("device_boot", udid=args.udid, timeoutMs=args.timeout)
+    booted = session.call(
+        "device_boot", udid=args.udid, window=args.window or None, timeoutMs=args.timeout
+    )
     session.show(booted, results.facts)
 
 
@@ -110,17 +111,13 @@ def _tried(session: Session, name: str, key: str, tool: str, /, **arguments: obj
 @verb(arg("action", nargs="?", choices=("status", "stop"), default="status"))
 def daemon(args: Namespace, session: Session) -> int:
     """Both cover all of your daemons. One starts by itself, and ends when it is idle."""
-    paths = (
-        [] if sys.platform == "win32" else address.sockets_in(address.private_folder(os.environ))
-    )
     found = []
-    for path in paths:
-        if connection := Connection.to(path):
-            state = "running"
-            if args.action == "stop":
-                state = "stopped" if connection.dismiss("now", _STOPPING_S) else "stopping"
-            connection.close()
-            found.append({"pid": connection.greeting.get("pid"), "state": state, "socket": path})
+    for connection in every_daemon():
+        state = "running"
+        if args.action == "stop":
+            state = "stopped" if connection.dismiss("now", STOPPING_S) else "stopping"
+        pid = connection.greeting.get("pid")
+        found.append({"pid": pid, "state": state, "socket": connection.path})
     rows = [tuple(one.values()) for one in found]
     session.show(
         {"status": "ok", "daemons": found},
