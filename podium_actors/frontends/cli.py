@@ -96,8 +96,8 @@ def _parse(words: list[str]) -> argparse.Namespace:
 
 def _refuse_verb_options(args: argparse.Namespace, what: str) -> None:
     """Ignoring one would leave the user believing that it held."""
-    if args.device or args.project or args.no_daemon:
-        _parser((), ()).error(f"--device, --project and --no-daemon do not apply to {what}")
+    if args.device or args.json or args.project or args.no_daemon:
+        _parser((), ()).error(f"--device, --json, --project and --no-daemon do not apply to {what}")
 
 
 def _join_a_long_name(words: list[str], at: int) -> None:

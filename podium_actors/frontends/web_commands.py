@@ -4,7 +4,8 @@
 # ruff: noqa: PLC0415
 
 import argparse
-import sys
+
+from podium_actors.frontends.terminal.text import say
 
 
 def _port(text: str) -> int:
@@ -64,5 +65,5 @@ class ExportTrace:
         if out.suffix.lower() not in (".html", ".htm"):
             raise invalid(f"{out} is not the name of an HTML file.", "End it with .html.")
         write_atomically(out, render_trace(path).encode())
-        sys.stdout.write(f"{out}\n")
+        say(str(out))
         return 0

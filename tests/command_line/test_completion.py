@@ -18,7 +18,7 @@ from tests.harness import SERVER
         ("sna", ["snapshot"]),
         ("--sandbox 2 -d x sna", ["snapshot"]),
         ("tap Count --do", ["--double"]),
-        ("logs --level w", ["warn"]),
+        ("logs --level w", ["warning", "warn"]),
         ("flow s", ["save", "show"]),
         ("rive check d", ["drift"]),
         ("init rive-e2e --sr", ["--src"]),

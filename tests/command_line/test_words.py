@@ -25,6 +25,9 @@ from podium_actors.frontends.terminal.calling import typed
         ("--sandbox 0 demo", 2, "from 1 to"),
         ("demo more", 2, "unrecognized"),
         ("--project . demo", 2, "do not apply to demo"),
+        ("--json demo", 2, "do not apply to demo"),
+        ("--json install cursor --dry-run", 1, "do not apply to install"),
+        ("--json", 2, "do not apply to the MCP server"),
         ("selftest", 2, "required: UDID"),
     ],
 )

@@ -88,9 +88,9 @@ def flow(args: Namespace, session: Session) -> int:
 def _source(name: str) -> Payload:
     if is_maestro(name):
         return {"files": [name]}
-    if name.endswith(".json"):
+    if name.lower().endswith(".json"):
         folder, file = os.path.split(name)
-        return {"dir": folder or ".", "name": file.removesuffix(".json")}
+        return {"dir": folder or ".", "name": file[: -len(".json")]}
     return {"name": name}
 
 

@@ -124,7 +124,7 @@ def _findings(result: Payload) -> None:
     flag("--network", "only lines that match the project's logs.network_pattern"),
     flag("--crash", "Android's crash buffer; needs no start"),
     arg("--grep", metavar="PATTERN", help="only lines that match"),
-    arg("--level", choices=("verbose", "debug", "info", "warn", "error", "fatal")),
+    arg("--level", choices=("verbose", "debug", "info", "warning", "warn", "error", "fatal")),
     arg("--since", type=float, metavar="MINUTES", help="read the past; needs no start"),
     arg("-n", "--lines", type=int, metavar="N", help="how many of the newest (100)"),
 )
@@ -160,7 +160,7 @@ def _log(result: Payload, args: Namespace, *, quiet: bool = False) -> None:
         say(f"collecting the log of {result.get('bundleId') or 'the whole device'}")
     if dropped := result.get("dropped"):
         warn(f"({dropped} lines were dropped)")
-    if earlier := result.get("earlier"):
+    if earlier := result.get("omitted"):
         warn(f"({earlier} earlier lines{' are in ' + result['path'] if 'path' in result else ''})")
     if result.get("collecting") is False:
         for note in result.get("next", ()):
