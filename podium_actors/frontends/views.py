@@ -14,25 +14,29 @@ from podium_actors.tools.dispatch import Call, dispatch
 _SWITCHED_OFF = ("stopped", "shutdown")
 
 
+async def all_pages(services: Services, tool: str) -> list[Payload]:
+    pages = [checked(dict((await dispatch(Call(tool, {}), services)).payload))]
+    while cursor := pages[-1].get("nextCursor"):
+        answer = await dispatch(Call(tool, {"cursor": cursor}), services)
+        pages.append(checked(dict(answer.payload)))
+    return pages
+
+
+def is_off(device: Payload) -> bool:
+    return device["state"].lower() in _SWITCHED_OFF
+
+
 async def devices(services: Services) -> Payload:
     """All pages of `device_list` as one list, in which each says whether it is `ready`."""
     found: list[Payload] = []
-    cursor = None
-    while True:
-        answer = await dispatch(Call("device_list", {"cursor": cursor}), services)
-        page = checked(dict(answer.payload))
+    errors: dict[str, str] = {}
+    for page in await all_pages(services, "device_list"):
         android = page["android"]
         found += [*android.get("devices", ()), *page["ios"], *android.get("avds", ())]
         found += page.get("browsers", ())
-        if not (cursor := page.get("nextCursor")):
-            break
-    errors = page.get("errors", {}) | (
-        {} if android["available"] else {"android": android["reason"]}
-    )
-    listed = [
-        {**one, "ready": "remediation" not in one and one["state"].lower() not in _SWITCHED_OFF}
-        for one in found
-    ]
+        errors |= page.get("errors", {})
+        errors |= {} if android["available"] else {"android": android["reason"]}
+    listed = [{**one, "ready": "remediation" not in one and not is_off(one)} for one in found]
     return {"status": "ok", "devices": listed, "errors": errors}
 
 

@@ -5,6 +5,7 @@ import socket
 
 import aiohttp
 
+from podium_actors.frontends import views
 from podium_actors.frontends.dashboard import wall
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.sandbox import Sandbox
@@ -59,7 +60,8 @@ async def test_only_what_is_in_view_is_read_and_only_news_is_sent(web, sandbox, 
         assert news["frames"] == {}
         return asked.count(tool) >= times
 
-    monkeypatch.setattr(wall, "dispatch", noted)
+    for module in (wall, views):
+        monkeypatch.setattr(module, "dispatch", noted)
     monkeypatch.setattr(wall, "_LISTING_S", 0)
     assert sandbox.adb_requests == []
     await eventually(lambda: poll({}, "device_list", 3))

@@ -15,9 +15,10 @@ from podium_actors.formats.rive.reader import read_rive
 from podium_actors.formats.rive.report import render_rive_report
 from podium_actors.frontends.dashboard.page import render_dashboard, render_trace
 from podium_actors.frontends.dashboard.traces import load_trace, newest_traces, stored_trace
-from podium_actors.frontends.dashboard.wall import Wall, all_pages
+from podium_actors.frontends.dashboard.wall import Wall
 from podium_actors.frontends.over_http.listener import Route
 from podium_actors.frontends.over_http.messages import json_response, read_body
+from podium_actors.frontends.views import all_pages
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Services
 from podium_actors.tools.glance import for_watching
@@ -51,8 +52,6 @@ class _Dashboard:
 
     async def actors(self, _: web.BaseRequest) -> web.Response:
         pages = await all_pages(self._watcher, "server_status")
-        if error := pages[0].get("error"):
-            raise invalid(error["message"], error["remediation"])
         actors: list[Any] = [actor for page in pages for actor in page.get("actors", ())]
         return json_response({**pages[0], "actors": actors})
 

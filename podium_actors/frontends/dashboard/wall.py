@@ -8,6 +8,8 @@ from collections.abc import Coroutine, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from podium_actors.errors import PodiumError
+from podium_actors.frontends import views
 from podium_actors.runtime.deadline import now
 from podium_actors.tools.context import Services
 from podium_actors.tools.dispatch import Call, dispatch
@@ -24,7 +26,6 @@ _LONGEST_PAUSE_S = 30.0
 # Pictures cost processor time, of which all devices' calls have less.
 _LOOKS_PER_S = 20
 _DRIVEN_LOOKS_PER_S = 2
-_OFF = ("stopped", "shutdown")
 _Actor = Mapping[str, object]
 
 
@@ -36,13 +37,6 @@ class _View:
     writes: int | None = None
     driven_until: float = -math.inf
     due: float = -math.inf  # infinite while it is being read
-
-
-async def all_pages(watcher: Services, tool: str) -> list[Mapping[str, Any]]:
-    pages = [(await dispatch(Call(tool, {}), watcher)).payload]
-    while cursor := pages[-1].get("nextCursor"):
-        pages.append((await dispatch(Call(tool, {"cursor": cursor}), watcher)).payload)
-    return pages
 
 
 class Wall:
@@ -118,28 +112,16 @@ class Wall:
         view.due = now() + pause
 
     async def _list(self) -> None:
-        pages = await all_pages(self._watcher, "device_list")
-        entries = [entry for page in pages for entry in _entries(page)]
-        off = {e["udid"]: e["name"] for e in entries if e["state"].lower() in _OFF}
-        devices = [entry for entry in entries if entry["udid"] not in off]
-        first = pages[0]
-        errors = [
-            first.get("error", {}).get("message"),
-            first.get("android", {}).get("reason"),
-            *first.get("errors", {}).values(),
-        ]
+        try:
+            found = await views.devices(self._watcher)
+        except PodiumError as error:
+            found = {"devices": [], "errors": {"all": error.message}}
         self._listing = {
             "listed": True,
-            "devices": devices,
-            "off": list(off.values()),
-            "errors": list(filter(None, errors)),
+            "devices": [device for device in found["devices"] if not views.is_off(device)],
+            "off": [device["name"] for device in found["devices"] if views.is_off(device)],
+            "errors": list(found["errors"].values()),
         }
-        usable = (entry["udid"] for entry in devices if "remediation" not in entry)
+        usable = (device["udid"] for device in found["devices"] if device["ready"])
         self._views = {udid: self._views.get(udid) or _View() for udid in usable}
         self._listing_due = now() + (_DRIVEN_LISTING_S if self._driven else _LISTING_S)
-
-
-def _entries(page: Mapping[str, Any]) -> list[dict[str, Any]]:
-    android = page.get("android", {})
-    lists = (android.get("devices"), android.get("avds"), page.get("ios"), page.get("browsers"))
-    return [entry for entries in lists for entry in entries or ()]
