@@ -15,7 +15,7 @@ from podium_actors.runtime.threads import offload
 from podium_actors.ui.audit.survey import status_bar
 from podium_actors.ui.geometry import Rect
 
-_MAX_BYTES = 64 * 2**20
+MAX_BYTES = 64 * 2**20
 _RETAKE = "Save one with screenshot (saveTo, ending in .png) while the screen is as it should be."
 
 
@@ -38,9 +38,11 @@ async def load_baseline(given: str) -> Baseline:
         with explained("read", path):
             if not path.is_file():
                 raise _unusable(path, "is not a file" if path.exists() else "does not exist")
-            if path.stat().st_size > _MAX_BYTES:
+            if path.stat().st_size > MAX_BYTES:
                 raise _unusable(path, "is too large for a screenshot")
             data = path.read_bytes()
+        if data.startswith(b"version https://git-lfs"):
+            raise _unusable(path, "is a Git LFS pointer", "Run `git lfs pull`.")
         # A JPEG differs from its own original around every letter.
         if not data.startswith(PNG_SIGNATURE):
             raise _unusable(path, "is not a PNG")
@@ -71,7 +73,7 @@ def _difference(shot: Shot, baseline: Baseline, from_row: int) -> Difference:
     try:
         then = decode(baseline.data)
     except PodiumError:
-        raise _unusable(baseline.path, "is damaged") from None
+        raise _unusable(baseline.path, "is damaged, or too large for a screenshot") from None
     now = decode(shot.picture.data)
     if then.size != now.size:
         turned = then.size == now.size[::-1]
@@ -92,7 +94,7 @@ def _difference(shot: Shot, baseline: Baseline, from_row: int) -> Difference:
     return difference(then, now, from_row)
 
 
-def _unusable(path: Path, why: str) -> PodiumError:
+def _unusable(path: Path, why: str, remedy: str = _RETAKE) -> PodiumError:
     return PodiumError(
-        Code.FILE_ERROR, f"The baseline {path} {why}, so nothing was compared.", _RETAKE
+        Code.FILE_ERROR, f"The baseline {path} {why}, so nothing was compared.", remedy
     )

@@ -1,7 +1,9 @@
 """Whether something is visible, absent, or cannot be told. The last fails either assertion."""
 
+from bisect import bisect_right
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 from podium_actors.automation.reports import Seen
 from podium_actors.automation.snapshots import named_screen
@@ -42,8 +44,11 @@ class CssMatch:
         matched = [screen.elements[index] for index in sorted(screen.matched)]
         if self.holding is None:
             return matched
+        # In tree order, so the furthest end so far tells whether a match is still open.
+        ends = list(accumulate((m.end for m in matched), max, initial=0))
+        starts = [m.index for m in matched]
         inner = self.holding.find(screen).elements
-        return [e for e in inner if any(m is e or m.contains(e) for m in matched)]
+        return [e for e in inner if e.index < ends[bisect_right(starts, e.index)]]
 
     def __str__(self) -> str:
         return f"CSS {quoted(self.css)}" + (f" with {self.holding}" if self.holding else "")

@@ -15,9 +15,10 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.ui.fields import counterpart, inputs, shows_typed
 from podium_actors.ui.screen import Element, LayerKind, Role, Screen
 from podium_actors.ui.select.selector import Selector
-from podium_actors.ui.text import quoted, without_emoji
+from podium_actors.ui.text import cut, quoted, without_emoji
 
 HIDDEN = "***"
+MAX_ECHO = 1000  # of the typed text in the result, which must stay small
 _FOCUS_WAIT_S = 2.0
 _READ_BACK_S = 2.0
 _TIDY_UP_S = 1.0
@@ -68,7 +69,7 @@ async def _type(operator: Operator, step: Entry, aimed: Aim | None, deed: Deed) 
     as_typed = filled is None or secret or filled.value in (step.text, without_emoji(step.text))
     return Typed(
         backend=served.backend,
-        text=HIDDEN if secret else step.text,
+        text=HIDDEN if secret else cut(step.text, MAX_ECHO),
         submit=step.submit,
         # A hint can pass for a value, and a text that equals the hint for an empty field.
         verified=filled is not None and bool(filled.value) == bool(step.text),

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+MAX_PIXELS = 50_000_000  # a small file can hold a picture that fills the memory
+# An app may send the picture, and for some other formats Pillow runs a program.
+_FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "TIFF", "BMP")
 
 
 class Picture(msgspec.Struct, frozen=True):
@@ -40,13 +43,15 @@ def decode(data: bytes) -> "Image":
     from PIL import Image  # noqa: PLC0415 - too heavy for start-up
 
     try:
-        return Image.open(io.BytesIO(data)).convert("RGB")
+        image = Image.open(io.BytesIO(data), formats=_FORMATS)
+        if image.width * image.height <= MAX_PIXELS:
+            return image.convert("RGB")
+        why = f"it has {image.width}x{image.height} pixels, and the limit is {MAX_PIXELS:,}"
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise PodiumError(
-            Code.COMMAND_FAILED,
-            f"The picture cannot be decoded: {excerpt(str(error))}.",
-            "Take the screenshot again.",
-        ) from error
+        why = excerpt(str(error))
+    raise PodiumError(
+        Code.COMMAND_FAILED, f"The picture cannot be decoded: {why}.", "Take the screenshot again."
+    )
 
 
 def encode(image: "Image", *, jpeg: bool = False) -> Picture:

@@ -21,6 +21,7 @@ from podium_actors.ui.select.selector import Selector
 
 DEFAULT_FINDINGS = 100
 DEFAULT_REGIONS = 10
+MAX_FINDINGS = 500
 tools = Toolset("audit")
 
 
@@ -44,8 +45,8 @@ class Audit(OnDevice):
             raise ValueError('auditTypes needs at least one type, or "all"')
         if self.threshold is not None and not (self.baseline and 0 <= self.threshold < 100):
             raise ValueError("threshold needs a baseline, and is a percentage below 100")
-        if self.limit is not None and not 1 <= self.limit <= 500:
-            raise ValueError("limit must be from 1 to 500")
+        if self.limit is not None and not 1 <= self.limit <= MAX_FINDINGS:
+            raise ValueError(f"limit must be from 1 to {MAX_FINDINGS}")
         return self
 
 
@@ -155,14 +156,12 @@ def _subject(args: Audit) -> str:
 
 
 def _page(page: Page) -> Audited:
-    over_limit = (
-        ["Raise limit (500 at most) for the rest."] if page.total < page.about["total"] else None
-    )
+    over_limit = [f"Raise limit ({MAX_FINDINGS} at most) for the rest."]
     return Audited(
         total=page.about["total"],
         findings=list(page.items),
         next_cursor=page.next_cursor,
-        next=page.hints or over_limit,
+        next=page.hints or (over_limit if page.total < page.about["total"] else None),
     )
 
 

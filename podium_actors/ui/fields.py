@@ -1,5 +1,7 @@
 """Following a text field from one read to the next, and judging what typing did to it."""
 
+from os.path import commonprefix
+
 from podium_actors.ui.screen import Element, Role, Screen
 from podium_actors.ui.select.semantic import semantic_ids
 
@@ -11,12 +13,12 @@ def inputs(screen: Screen) -> list[Element]:
 def counterpart(field: Element, its_screen: Screen, other: Screen) -> Element | None:
     """The same field in another read. The keyboard may have moved it, and typing its hint."""
     fields = inputs(other)
-    name = semantic_ids(its_screen)[field.index]
-    names = semantic_ids(other)
     kin = [e for e in fields if (e.type, e.identifier) == (field.type, field.identifier)]
-    in_place = (e for e in kin if e.rect == field.rect and e.name in (field.name, ""))
+    if in_place := [e for e in kin if e.rect == field.rect and e.name in (field.name, "")]:
+        return in_place[0]
+    name, names = semantic_ids(its_screen)[field.index], semantic_ids(other)
     by_name = (e for e in fields if names[e.index] == name)
-    return next(in_place, None) or next(by_name, None) or (kin[0] if len(kin) == 1 else None)
+    return next(by_name, None) or (kin[0] if len(kin) == 1 else None)
 
 
 def shows_typed(field: Element, earlier: Element | None, text: str, *, replaced: bool) -> bool:
@@ -39,15 +41,17 @@ def _holds(field: Element, before: str, text: str) -> bool:
         return len(after) - len(before) in lengths or (after != before and len(after) in lengths)
     if not before:
         return after == text or _only_formatted(after, text) or (not after and field.hint == text)
-    inserted = any(
-        after[:at] + after[at + len(text) :] == before for at in _occurrences(after, text)
-    )
     selected = after != before and (after == text or _only_formatted(after, text))
-    return inserted or selected or _only_formatted(after, before + text)
+    return _inserted(before, after, text) or selected or _only_formatted(after, before + text)
 
 
-def _occurrences(haystack: str, needle: str) -> list[int]:
-    return [at for at in range(len(haystack) - len(needle) + 1) if haystack.startswith(needle, at)]
+def _inserted(before: str, after: str, text: str) -> bool:
+    """Whether `after` is `before` with `text` put in somewhere."""
+    if len(after) != len(before) + len(text):
+        return False
+    same_start = len(commonprefix([before, after]))  # noqa: RUF071 - of texts, not paths
+    same_end = len(commonprefix([before[::-1], after[::-1]]))  # noqa: RUF071
+    return text in after[len(before) - same_end : same_start + len(text)]
 
 
 def _only_formatted(shown: str, typed: str) -> bool:

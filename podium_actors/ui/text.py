@@ -47,6 +47,10 @@ def mentions(texts: Iterable[str], part: str) -> bool:
     return any(fold(part) in fold(text) for text in texts)
 
 
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def one_line(text: str, limit: int) -> str:
     """Text from a screen or a caller, which can then pass for neither a line nor a ref of ours."""
     line = " ".join(_UNPRINTABLE.sub(" ", text[: limit * 4]).split())

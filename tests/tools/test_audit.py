@@ -141,6 +141,8 @@ async def test_a_comparison_that_was_not_made_is_no_pass(android, tmp_path, monk
     assert "not a PNG" in await refusal("lossy.jpg")
     assert "damaged" in await refusal("half.png")
     assert "not a file" in await refusal(".")
+    (tmp_path / "lfs.png").write_text("version https://git-lfs.github.com/spec/v1\n")
+    assert "git lfs pull" in await refusal("lfs.png")
     monkeypatch.setattr(canvas.Canvas, "paint", lambda *_: None)  # screenshots are forbidden
     assert "both blank" in await refusal("blank.png")
 

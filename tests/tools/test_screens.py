@@ -6,6 +6,8 @@ import pytest
 from PIL import Image
 
 from podium_actors.sandbox import make_apk
+from podium_actors.tools.screens import MAX_INLINE_SIDE
+from tests.limits.table import limit
 
 
 async def test_f1_a_point_on_a_shrunken_picture_maps_to_the_tap(android):
@@ -20,6 +22,7 @@ async def test_f1_a_point_on_a_shrunken_picture_maps_to_the_tap(android):
     assert [(touch.x, touch.y) for touch in android.device.journal.touches] == [(540, 1800)]
 
 
+@limit("Screens", "A side of an inline image", MAX_INLINE_SIDE, "px", usual=1000, past="Shrunk")
 @pytest.mark.parametrize("size", [(1320, 2868), (2752, 2064)])
 async def test_f16_an_inline_image_fits_every_client(server, sandbox, size):
     udid = sandbox.add_android(size=size).id

@@ -26,7 +26,9 @@ def generate_schema(screen: str | bytes | Listed | Sequence[Listed]) -> UISchema
     Raises `PodiumError` for anything else.
     """
     if isinstance(screen, bytes):
-        screen = screen.decode(errors="replace")
+        screen = screen.decode(json.detect_encoding(screen), "replace")  # it suits XML too
+    if isinstance(screen, str):
+        screen = screen.removeprefix("\ufeff")
     if isinstance(screen, str) and not screen.lstrip().startswith(("{", "[")):
         parse = parse_dump if "<hierarchy" in screen else parse_xctest
         return forms.generate_schema(parse(screen))
@@ -68,7 +70,8 @@ def _element(index: int, item: Listed) -> Element:
         hint=text_at(item, "hint"),
         identifier=text_at(item, "identifier"),
     )
-    element.index, element.checked = index, item.get("checked")
+    checked = item.get("checked")
+    element.index, element.checked = index, None if checked is None else bool(checked)
     element.secure |= bool(item.get("secure"))
     if "." in kind:
         element.role = Role.INPUT if element.secure else role_of(kind)

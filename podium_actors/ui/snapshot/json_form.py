@@ -3,7 +3,7 @@
 from podium_actors.ui.reach import Cause, Obstacle, visible_parts
 from podium_actors.ui.screen import Element, Role, Screen
 from podium_actors.ui.select.semantic import semantic_ids
-from podium_actors.ui.text import mentions
+from podium_actors.ui.text import cut, mentions
 
 MAX_TEXT = 1000
 
@@ -37,7 +37,7 @@ def _matters(element: Element) -> bool:
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= MAX_TEXT else text[: MAX_TEXT - 1] + "…"
+    return cut(text, MAX_TEXT)
 
 
 def _describe(element: Element, semantic_id: str, *, hidden: bool) -> dict[str, object]:

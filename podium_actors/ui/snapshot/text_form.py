@@ -16,7 +16,7 @@ from podium_actors.ui.snapshot.refs import Snapshot
 from podium_actors.ui.text import mentions, one_line, quoted, tidy
 
 TEXT_LIMIT = 600
-_FILTERED_TEXT_LIMIT = 1500  # asking for one line is how to read the rest of it
+FILTERED_TEXT_LIMIT = 1500  # asking for one line is how to read the rest of it
 _CHANGED_TEXT_LIMIT = 48
 _MAX_DEPTH = 4
 _MAX_LISTED_REFS = 40
@@ -44,7 +44,7 @@ def header(snapshot: Snapshot, name: str) -> str:
 
 def lines(snapshot: Snapshot, *, frames: bool = False, only: str | None = None) -> list[str]:
     """Without the header. `only` keeps the lines that hold it, and their refs."""
-    style = Style(frames, _FILTERED_TEXT_LIMIT if only else TEXT_LIMIT)
+    style = Style(frames, FILTERED_TEXT_LIMIT if only else TEXT_LIMIT)
     drawn = snapshot.outline
     items = [(ref, item) for ref, item in snapshot.items.items() if not only or _holds(item, only)]
     found = list(_folded(items, style))
@@ -59,7 +59,7 @@ def lines(snapshot: Snapshot, *, frames: bool = False, only: str | None = None) 
 def changes(before: Snapshot, after: Snapshot) -> list[str]:
     """`+` came, `-` went, and `~` is what changed in place. Merely moving is no change."""
     style, brief = Style(), Style(text_limit=_CHANGED_TEXT_LIMIT)
-    anywhere = Style(text_limit=_FILTERED_TEXT_LIMIT, places=False)
+    anywhere = Style(text_limit=FILTERED_TEXT_LIMIT, places=False)
     gone = {ref: item for ref, item in before.items.items() if ref not in after.items}
     vacated = {_slot(item): ref for ref, item in gone.items()}
     found = []
