@@ -5,8 +5,10 @@ import re
 
 import pytest
 
+from podium_actors.automation.scrolling import MAX_SWIPES
 from tests.devices.rigs import MAIN_RIGS
 from tests.harness import APP
+from tests.limits.table import limit
 
 
 async def read(phone, **options):
@@ -89,6 +91,13 @@ async def test_a_crash_is_reported(phone):
     assert (launched["change"], "Sign in" in launched["snapshot"]) == ("new-screen", True)
 
 
+@limit(
+    "Screens",
+    "Swipes to reach a target with `scroll`",
+    MAX_SWIPES,
+    usual=5,
+    past="`NOT_FOUND`; `swipe` with `until` goes further",
+)
 async def test_the_delete_of_a_row_that_has_to_be_scrolled_to(phone):
     phone.device.show("list")
     await phone.ok("tap_on", target="Delete @beside Item 40", scroll=True)
