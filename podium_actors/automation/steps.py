@@ -21,6 +21,9 @@ MAX_TEXT = 10_000
 MAX_URL = 8_000
 MAX_SELECTOR = 1_000
 MAX_TIMEOUT_MS = 600_000
+MAX_WAIT_MS = 120_000
+MAX_PAUSE_MS = 30_000
+MAX_SWIPES = 100
 ACTION_LIMIT_S = 30.0
 TARGET_WAIT_S = 5.0
 LONG_PRESS_MS = 1000
@@ -73,7 +76,7 @@ InputFile = Annotated[str, READ]
 PicturePath = Annotated[Artifact, AfterValidator(_picture_path)]
 Pattern = Annotated[str, AfterValidator(_not_too_long)]
 Url = Annotated[str, OPENED, Field(max_length=MAX_URL), AfterValidator(_absolute_url)]
-WaitMs = Annotated[int, Field(ge=0, le=120_000)]
+WaitMs = Annotated[int, Field(ge=0, le=MAX_WAIT_MS)]
 Target = Annotated[Pattern, AfterValidator(_parses)]
 Ref = Annotated[int, BeforeValidator(_ref_number)]
 
@@ -218,7 +221,7 @@ class Press(Watched):
 class Drag(Watched):
     direction: Direction = "up"
     until: Target | None = None
-    max_swipes: int = Field(15, ge=1, le=100)
+    max_swipes: int = Field(15, ge=1, le=MAX_SWIPES)
     duration_ms: int | None = Field(None, ge=50, le=5000)
 
     @property
@@ -303,7 +306,7 @@ class AssertNotVisibleStep(Absence):
 
 class PauseStep(Timed):
     action: Literal["waitMs"]
-    ms: int = Field(ge=0, le=30_000)
+    ms: int = Field(ge=0, le=MAX_PAUSE_MS)
 
     def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - no device is involved
         return self.ms / 1000 + _TOUCH_GRACE_S

@@ -20,7 +20,7 @@ CPU_LIMIT_S = 2
 MEMORY_LIMIT_MB = 64
 MAX_REPLY = 1_000_000
 _WAIT_LIMIT_S = 20.0  # on a loaded machine, and where there is no CPU timer
-_KEPT_LINES = 100
+KEPT_LINES = 100
 _WORKER = Path(__file__).with_name("javascript_worker.py")
 
 
@@ -33,7 +33,7 @@ class JavaScript:
 
     def __init__(self, processes: Processes) -> None:
         self.output: dict[str, Any] = {}  # the scripts' `output`, as far as it is JSON
-        self.logged: deque[str] = deque(maxlen=_KEPT_LINES)
+        self.logged: deque[str] = deque(maxlen=KEPT_LINES)
         self._processes = processes
         self._child: Child | None = None
 

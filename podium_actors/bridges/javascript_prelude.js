@@ -19,7 +19,8 @@
   };
   let logged = [];
   const log = (...parts) => {
-    if (logged.length < 100) logged.push(parts.map(show).join(" ").slice(0, 500).toWellFormed());
+    logged.push(parts.map(show).join(" ").slice(0, 500).toWellFormed());
+    if (logged.length > 100) logged.shift();
   };
   const absent = (name) =>
     new Proxy({}, { get() { throw new Error(`${name} exists only in the Maestro program`); } });

@@ -1,11 +1,14 @@
 """`{{ name }}`: filling it in, and turning its value back into it in whatever is shown."""
 
+import heapq
 import html
 import itertools
 import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
 
@@ -19,6 +22,8 @@ MAX_FILLED = 100_000
 
 _WORD_BELOW = 4  # a shorter value is masked only as a word: every "e" would point at the secret
 _TELLING_START = 12  # messages cut a long text short, so its start is enough to know it by
+_SHORTEST_CUT = 3
+_DOTTED_OR_NOT = {0x130: "i", 0x131: "i"}  # which `re` takes for one letter, unlike `casefold`
 # Our own words and names, which a reader of the result depends on and no value flows into.
 _OURS = frozenset({
     "action", "backend", "change", "code", "junit", "on", "platform", "status",
@@ -63,55 +68,77 @@ def map_texts(value: Any, change: Callable[[str], str], keep: frozenset[str] = f
     return value
 
 
+@dataclass(frozen=True)
+class _Sought:
+    spelling: str
+    stand_in: str  # itself for a placeholder, which is found so that nothing within it is
+
+    @cached_property
+    def opening(self) -> str:
+        """A text that lacks this need not be searched."""
+        return _folded(self.spelling[: 1 if self.spelling.isdecimal() else _SHORTEST_CUT])
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        if self.spelling == self.stand_in:
+            return re.compile(re.escape(self.spelling))
+        return re.compile(_pattern(self.spelling), re.IGNORECASE)
+
+    def claim(self, match: re.Match[str]) -> tuple[int, bool, int]:
+        """Where it ends, first of all: of several that begin alike, the longest is meant."""
+        shown = match.string[match.start() : match.start() + len(self.spelling)]
+        pairs = zip(self.spelling, shown, strict=False)
+        alike = sum(1 for _ in itertools.takewhile(lambda p: p[0].lower() == p[1].lower(), pairs))
+        end = max(match.end(), match.start() + alike)
+        return end, alike == len(self.spelling), len(self.spelling)
+
+
 class Mask:
     """Finds a value in any case, escaped, regrouped (a card number), or cut short."""
 
     def __init__(self) -> None:
-        self._names: dict[str, str] = {}  # by spelling
-        self._search: tuple[re.Pattern[str], list[str]] | None = None
+        self._sought: dict[str, _Sought] = {}  # by spelling
 
     def __bool__(self) -> bool:
-        return bool(self._names)
+        return bool(self._sought)
 
     def add(self, name: str, value: str) -> None:
-        for spelling in _spellings(value) - self._names.keys():
-            self._names[spelling], self._search = name, None
+        if spellings := _spellings(value):
+            ours = placeholder(name)
+            for spelling in (ours, *sorted(spellings)):
+                self._sought.setdefault(spelling, _Sought(spelling, ours))
 
     def __call__(self, value: T) -> T:
         """Of a string or a JSON value."""
         return map_texts(value, self.text, _OURS) if self else value
 
     def text(self, text: str) -> str:
-        if not (self._names and text):
-            return text
-        pattern, spellings = self._search = self._search or self._compile()
+        folded = _folded(text) if self._sought else ""
+        likely = [each for each in list(self._sought.values()) if each.opening in folded]
+        ahead: list[tuple[int, int, re.Match[str]]] = []  # the next match of each
+
+        def seek(n: int, start: int) -> None:
+            if match := likely[n].pattern.search(text, start):
+                heapq.heappush(ahead, (match.start(), n, match))
+
+        for n in range(len(likely)):
+            seek(n, 0)
         parts, done = [], 0
-        while match := pattern.search(text, done):
-            start, end = match.span()
-            if match.lastindex:
-                # Several may begin alike: the one that goes on longest is meant.
-                reach = {s: _shared(s, text, start) for s in spellings}
-                best = max(reach, key=lambda s: (reach[s], reach[s] == len(s)))
-                best = best if reach[best] >= end - start else spellings[match.lastindex - 1]
-                end = max(end, start + reach[best])
-                parts += [text[done:start], placeholder(self._names[best])]
-            else:
-                parts.append(text[done:end])
-            done = end
+        while ahead:
+            start, rivals = ahead[0][0], []
+            while ahead and ahead[0][0] == start:
+                rivals.append(heapq.heappop(ahead)[1:])
+            if start >= done:
+                (end, *_), best = max((likely[n].claim(match), -n) for n, match in rivals)
+                parts += [text[done:start], likely[-best].stand_in]
+                done = end
+            for n, _match in rivals:
+                seek(n, done)
         return "".join(parts) + text[done:]
 
-    def _compile(self) -> tuple[re.Pattern[str], list[str]]:
-        spellings = sorted(self._names, key=len, reverse=True)
-        ours = "|".join(re.escape(placeholder(name)) for name in set(self._names.values()))
-        groups = "|".join(f"({_pattern(spelling)})" for spelling in spellings)
-        return re.compile(f"{ours}|{groups}", re.IGNORECASE), spellings
 
-
-def _shared(spelling: str, text: str, start: int) -> int:
-    if spelling[0].lower() != text[start].lower():
-        return 0
-    pairs = zip(spelling, text[start : start + len(spelling)], strict=False)
-    return sum(1 for _ in itertools.takewhile(lambda p: p[0].lower() == p[1].lower(), pairs))
+def _folded(text: str) -> str:
+    return (text if text.isascii() else text.translate(_DOTTED_OR_NOT)).casefold()
 
 
 def _pattern(spelling: str) -> str:
@@ -122,7 +149,7 @@ def _pattern(spelling: str) -> str:
     whole = re.escape(start)
     if spelling.isdecimal() and len(spelling) <= 32:
         whole = "[-\\s().]{0,2}".join(spelling) + f"|{whole}"
-    cut = (f"{re.escape(start[:n])}(?=…)" for n in range(len(start) - 1, _WORD_BELOW - 2, -1))
+    cut = (f"{re.escape(start[:n])}(?=…)" for n in range(len(start) - 1, _SHORTEST_CUT - 1, -1))
     return "|".join((whole, *cut))
 
 

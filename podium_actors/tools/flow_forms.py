@@ -6,10 +6,11 @@ from typing import Annotated, Any, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from podium_actors.automation.steps import Artifact, InputFile
+from podium_actors.tools.batches import LONGEST_FLOW_S
 from podium_actors.tools.declaration import Backgroundable, Done, OnDevice
 
 USUAL_FLOW_MS = 120_000
-MAX_FLOW_MS = 6 * 3_600_000
+MAX_FILES = 2_000
 _WIND_DOWN_S = 15.0  # for the evidence of a failure, and a recording's file
 
 
@@ -22,7 +23,7 @@ def _variable_names(env: dict[str, str]) -> dict[str, str]:
 class RunFlow(Backgroundable, OnDevice):
     udid: str = ""
     yaml: str | None = None
-    files: list[InputFile] | None = Field(None, min_length=1, max_length=2000)
+    files: list[InputFile] | None = Field(None, min_length=1, max_length=MAX_FILES)
     dir: InputFile | None = None
     name: str | None = None
     project: InputFile | None = None
@@ -50,7 +51,8 @@ class RunFlow(Backgroundable, OnDevice):
 
     def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - it has its own
         # podium puts no bounds on this one, so every value must stay valid.
-        return min(self.timeout_ms if self.timeout_ms > 0 else USUAL_FLOW_MS, MAX_FLOW_MS) / 1000
+        chosen_ms = self.timeout_ms if self.timeout_ms > 0 else USUAL_FLOW_MS
+        return min(chosen_ms, LONGEST_FLOW_S * 1000) / 1000
 
     def overtime_s(self, default_s: float) -> float:  # noqa: ARG002 - as above
         return _WIND_DOWN_S

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from podium_actors.automation.steps import Artifact, InputFile
 from podium_actors.tools.batches import LONGEST_FLOW_S
 from podium_actors.tools.declaration import Backgroundable, Done
+from podium_actors.tools.flow_forms import MAX_FILES
 
 MAX_DEVICES = 256
 USUAL_LIMIT_MS = 1_800_000
@@ -56,6 +57,8 @@ class RunMatrix(Run):
     def _one_thing_to_run(self) -> Self:
         if not 1 <= len(self.udids) <= MAX_DEVICES or not all(self.udids):
             raise ValueError(f"udids takes 1 to {MAX_DEVICES} device ids")
+        if len(self.files or self.flows or ()) > MAX_FILES:
+            raise ValueError(f"files and flows take up to {MAX_FILES}")
         given = [self.steps, self.flows, self.yaml, self.files, None if self.flows else self.dir]
         if not self.cursor and (sum(g is not None for g in given) != 1 or not any(given)):
             raise ValueError(

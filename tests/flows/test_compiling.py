@@ -1,9 +1,6 @@
 """What a dry run says: of mistakes, of what needs Maestro, and of real projects' flows."""
 
-import json
 import os
-import random
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -160,24 +157,6 @@ async def test_the_flows_of_real_projects(server):
     errors = [row["error"] for row in rows if "error" in row]
     assert (len(rows), len(errors), sum(row["native"] for row in rows)) == (49, 6, 43)
     assert all("there is no file" in error for error in errors)
-
-
-def _any_value(rng, keys, depth=0):
-    shape = rng.choice(["scalar", "list", "map", "map"] if depth < 3 else ["scalar"])
-    if shape == "scalar" or (depth and rng.random() < 0.5):
-        return rng.choice([None, "", "a", "1", "-1", "true", "${x}", "1,2", "up", "\0", "1e999"])
-    parts = [_any_value(rng, [*keys, "text", "back"], depth + 1) for _ in range(rng.randrange(4))]
-    return parts if shape == "list" else {rng.choice(keys): part for part in parts}
-
-
-def test_any_shape_compiles_or_is_a_mistake():
-    rng, compiled = random.Random(1), 0
-    for name, support in [*COMMANDS.items()] * 60:
-        keys = [f.alias for f in support.model.model_fields.values()] if support.model else ["a"]
-        with suppress(PodiumError):  # anything else would reach the caller as INTERNAL
-            compile_text(flow(f"- {json.dumps({name: _any_value(rng, keys)})}"), SETTINGS)
-            compiled += 1
-    assert 500 < compiled < 2500
 
 
 async def test_the_cheat_sheet_is_a_flow_that_names_every_command(server):

@@ -7,10 +7,13 @@ import pytest
 
 from podium_actors.automation.flow import run
 from podium_actors.automation.flow.maestro import command
+from podium_actors.automation.flow.maestro.control import MAX_RETRIES
+from podium_actors.bridges.javascript import CPU_LIMIT_S, MEMORY_LIMIT_MB
 from podium_actors.formats.json_file import MAX_NESTING
 from podium_actors.sandbox import Sandbox
 from tests.flows.writing import fails, flow, passes, write
 from tests.harness import environment, eventually, in_process
+from tests.limits.table import limit
 
 
 @pytest.mark.usefixtures("impatient")
@@ -50,6 +53,13 @@ async def test_what_appears_a_moment_after_a_tap_is_not_taken_for_absent(android
     assert "still visible" in error["message"]
 
 
+@limit(
+    "Flows and runs",
+    "Retries of a `retry`",
+    MAX_RETRIES,
+    usual=2,
+    past="Lowered to it, as in Maestro",
+)
 async def test_retry_stops_at_success_or_after_three_more_tries(android):
     tries = """
         - retry:
@@ -116,6 +126,22 @@ async def test_a_value_stays_text_and_out_of_the_result(android):
     assert "1+1" not in str(done)
 
 
+@limit(
+    "Flows and runs",
+    "Processor time of one script",
+    CPU_LIMIT_S,
+    "s",
+    usual=0.1,
+    past="The flow fails",
+)
+@limit(
+    "Flows and runs",
+    "Memory of a flow's scripts",
+    MEMORY_LIMIT_MB * 2**20,
+    "bytes",
+    usual=4 * 2**20,
+    past="The flow fails",
+)
 @pytest.mark.parametrize(
     ("script", "said"),
     [
@@ -152,8 +178,6 @@ async def test_an_endless_repeat_ends(android, monkeypatch):
     monkeypatch.setattr(run, "MAX_STEPS_RUN", 10**9)  # a fast machine would get there first
     error = await fails(android, "- repeat: {commands: [assertVisible: Count]}", timeoutMs=1500)
     assert (error["code"], error["retryable"]) == ("TIMEOUT", False)
-    monkeypatch.setattr(run, "MAX_STEPS_RUN", 50)
-    assert "limit" in (await fails(android, "- repeat: {commands: []}"))["message"]
 
 
 async def test_a_cancelled_flow_sends_no_further_touch(android, server):

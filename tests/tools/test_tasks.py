@@ -5,6 +5,7 @@ from podium_actors.errors import Code, PodiumError
 from podium_actors.tools import tasks as store
 from podium_actors.tools.calls import CallInfo
 from podium_actors.tools.tasks import Task
+from tests.limits.table import limit
 
 
 def start(server, tool, answer):
@@ -23,6 +24,13 @@ async def test_an_unknown_task_is_an_answer_not_an_error(server):
     assert "unknown" in error["message"]
 
 
+@limit(
+    "Flows and runs",
+    "Finished background tasks of one tool",
+    store.KEPT_PER_KIND,
+    usual=20,
+    past="The oldest go",
+)
 async def test_fifty_finished_tasks_of_a_kind_are_kept_and_all_that_run(server):
     running, other = start(server, "a", asyncio.Event().wait), start(server, "b", done)
     finished = [start(server, "a", done) for _ in range(60)]
@@ -34,6 +42,13 @@ async def test_fifty_finished_tasks_of_a_kind_are_kept_and_all_that_run(server):
     assert (await server.ok("task_status", taskId=other.id))["notFound"]
 
 
+@limit(
+    "Flows and runs",
+    "Lines of a background task's news",
+    store.KEPT_LINES,
+    usual=100,
+    past="The oldest go, and are counted",
+)
 async def test_a_failed_task_has_its_error_and_the_last_of_its_news(server):
     async def fail():
         raise PodiumError(Code.TIMEOUT, "Too slow.", "Wait.")

@@ -65,9 +65,9 @@ def _devices_of(step: object, names: Collection[str], where: str) -> list[str]:
 
 def _compiled(members: Mapping[str, list[tuple[str, Any]]], compiler: Compiler, at: str) -> Beat:
     """What one device reads, another may use only after the block: within it, that is a race."""
-    known, beat, reads, uses = set(compiler.read), {}, {}, {}
+    beat, reads, uses = {}, {}, {}
     for name, steps in members.items():
-        compiler.read, first = set(known), len(compiler.mentions)
+        first = len(compiler.mentions)
         beat[name] = [compiler.node(keys, Scope(), where) for where, keys in steps]
         mentions = compiler.mentions[first:]
         reads[name] = {variable for variable, is_read in mentions if is_read}
@@ -75,7 +75,6 @@ def _compiled(members: Mapping[str, list[tuple[str, Any]]], compiler: Compiler, 
     for name, variables in reads.items():
         if shared := variables & {v for other in uses if other != name for v in uses[other]}:
             raise wrong_step(at, f"{min(shared)} is read on {name} while another device uses it")
-    compiler.read = known.union(*reads.values())
     return beat
 
 

@@ -31,6 +31,8 @@ LONG = "correct horse battery staple " * 9
         (LONG, quoted(LONG), '"{{ v }}…"'),
         ("sesame-street", 'holds "open sesam…"', 'holds "open {{ v }}…"'),
         ("v", "v but not every vowel", "{{ v }} but not every vowel"),
+        ("isim-7", "\u0130S\u0130M-7", "{{ v }}"),
+        ("abab", "ababab abab", "{{ v }}ab {{ v }}"),
         (" ", "a b", "a b"),
     ],
 )

@@ -113,10 +113,7 @@ class _Compiler:
         return [node for node in nodes if node]
 
     def _command(self, item: object, place: Place) -> Do | Block | None:
-        self._commands += 1
-        if self._commands > MAX_COMMANDS or self._characters > MAX_CHARACTERS:
-            limits = f"{MAX_COMMANDS:,} commands or {MAX_CHARACTERS:,} characters"
-            raise place.mistake(f"with its includes, the flow has over {limits}.", "Use repeat.")
+        self._count(place, commands=1)
         name, given = named(item, place)
         model = COMMANDS[name].model if name in COMMANDS else None
         if model is None:
@@ -172,10 +169,10 @@ class _Compiler:
             names = " > ".join(Path(link).name for link in chain[chain.index(chain[-1]) :])
             raise place.mistake(f"the flow includes itself: {names}.", "To loop, use repeat.")
         inner = replace(place, file=str(path), folder=path.parent, includers=chain, line=1)
-        return self._file(self._read(path), inner)[1]
+        return self._file(self._read(path, place), inner)[1]
 
     def _script(self, given: Map, place: Place) -> Script | Late[Script]:
-        source = self._read(self._find(given["file"], place))
+        source = self._read(self._find(given["file"], place), place)
         self._scan_script(source, place)
         return self._built(given.get("env") or {}, lambda env: Script(source=source, env=env))
 
@@ -187,10 +184,17 @@ class _Compiler:
         late = self._needs or any(map(varies, strings_in(given)))
         return Late(given, builder) if late else builder(given)
 
-    def _read(self, path: Path) -> str:
+    def _read(self, path: Path, place: Place) -> str:
         text = read_text(path)
-        self._characters += len(text)
+        self._count(place, characters=len(text))
         return text
+
+    def _count(self, place: Place, commands: int = 0, characters: int = 0) -> None:
+        self._commands += commands
+        self._characters += characters
+        if self._commands > MAX_COMMANDS or self._characters > MAX_CHARACTERS:
+            limits = f"{MAX_COMMANDS:,} commands or {MAX_CHARACTERS:,} characters"
+            raise place.mistake(f"with its includes, the flow has over {limits}.", "Use repeat.")
 
     def _find(self, file: str, place: Place) -> Path:
         path = Path(os.path.normpath(place.folder / file))
@@ -210,7 +214,7 @@ class _Compiler:
         )
 
     def _scan(self, given: object, place: Place) -> None:
-        self._characters += len(repr(given))  # with aliases written out, unlike its file's
+        self._count(place, characters=len(repr(given)))  # with aliases written out
         for text in strings_in(given):
             self._placeholders.update(PLACEHOLDER.findall(SCRIPT.sub("", text)))
             for escape, script in SCRIPT.findall(text):
