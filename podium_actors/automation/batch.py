@@ -9,11 +9,12 @@ from pydantic import GetJsonSchemaHandler
 from pydantic_core import CoreSchema
 
 from podium_actors.automation import gestures, screenshots
+from podium_actors.automation.basic_steps import PauseStep, Step
 from podium_actors.automation.confinement import confine
 from podium_actors.automation.effects import Surroundings, observed
 from podium_actors.automation.oracle import look
 from podium_actors.automation.reports import Acted, Paused, Report
-from podium_actors.automation.steps import Drag, Entry, Look, PauseStep, Press, Step, Timed, Touch
+from podium_actors.automation.steps import Drag, Entry, Look, Press, Timed, Touch
 from podium_actors.automation.text_entry import enter_text
 from podium_actors.automation.trail import trail_of
 from podium_actors.devices.device import Operator

@@ -1,4 +1,4 @@
-"""The one vocabulary under single gestures and batches.
+"""Gestures and looks, with the types of their fields.
 
 A gesture tool's arguments extend the same class as the step, so one executor serves both.
 """
@@ -22,7 +22,6 @@ MAX_URL = 8_000
 MAX_SELECTOR = 1_000
 MAX_TIMEOUT_MS = 600_000
 MAX_WAIT_MS = 120_000
-MAX_PAUSE_MS = 30_000
 MAX_SWIPES = 100
 ACTION_LIMIT_S = 30.0
 TARGET_WAIT_S = 5.0
@@ -265,67 +264,3 @@ class Look(Timed):
 
 class Absence(Look):
     timeout_ms: WaitMs = 1500
-
-
-class TapStep(Touch):
-    action: Literal["tap", "tapText"]
-
-
-class TypeStep(Entry):
-    action: Literal["type"]
-
-
-class KeyStep(Press):
-    action: Literal["key"]
-
-
-class SwipeStep(Drag):
-    action: Literal["swipe"]
-    start_x: float | None = None
-    start_y: float | None = None
-    end_x: float | None = None
-    end_y: float | None = None
-
-    @property
-    def path(self) -> tuple[float | str | None, ...]:
-        return self.start_x, self.start_y, self.end_x, self.end_y
-
-
-class WaitForStep(Look):
-    action: Literal["waitFor"]
-    timeout_ms: WaitMs = 10_000
-
-
-class AssertVisibleStep(Look):
-    action: Literal["assertVisible"]
-
-
-class AssertNotVisibleStep(Absence):
-    action: Literal["assertNotVisible"]
-
-
-class PauseStep(Timed):
-    action: Literal["waitMs"]
-    ms: int = Field(ge=0, le=MAX_PAUSE_MS)
-
-    def time_limit_s(self, default_s: float) -> float:  # noqa: ARG002 - no device is involved
-        return self.ms / 1000 + _TOUCH_GRACE_S
-
-
-class ScreenshotStep(Timed):
-    action: Literal["screenshot"]
-    save_to: PicturePath | None = None
-
-
-BasicStep = (
-    TapStep
-    | TypeStep
-    | KeyStep
-    | SwipeStep
-    | WaitForStep
-    | AssertVisibleStep
-    | AssertNotVisibleStep
-    | PauseStep
-    | ScreenshotStep
-)
-Step = Annotated[BasicStep, Field(discriminator="action")]

@@ -5,10 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from podium_actors.automation.app_steps import AppStateStep, LaunchStep, OpenUrlStep, StopStep
+from podium_actors.automation.basic_steps import BasicStep
 from podium_actors.automation.happenings import EventStep, SetStep
 from podium_actors.automation.network.steps import ClearMocksStep, MockStep
 from podium_actors.automation.setup_steps import AlertStep, InstallStep
-from podium_actors.automation.steps import BasicStep
 
 AnyStep = Annotated[
     BasicStep

@@ -10,6 +10,7 @@ from podium_actors.automation.steps import InputFile
 from podium_actors.tools.batches import LONGEST_FLOW_S
 from podium_actors.tools.declaration import Arguments, Done
 
+TOO_LONG = "It is too long to show here: read the file at path."
 _ONLY_FOR = {
     "steps": ("save", "mark"),
     "yaml": ("save",),

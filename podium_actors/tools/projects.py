@@ -24,7 +24,7 @@ async def flow_store(args: FlowStore, ctx: Context) -> Stored:
 @tools.tool(Effect.ACTS)
 async def project(args: OfProject, ctx: Context) -> Configured:
     """Makes a folder a project for saved flows, or gets or sets a dotted key of its config."""
-    await preload("podium_actors.tools.storing")
-    from podium_actors.tools import storing  # noqa: PLC0415 - start-up is timed
+    await preload("podium_actors.tools.configuring")
+    from podium_actors.tools import configuring  # noqa: PLC0415 - start-up is timed
 
-    return await storing.configure(args, ctx)
+    return await configuring.configure(args, ctx)

@@ -1,4 +1,4 @@
-"""The bodies of `flow_store` and `project`, loaded on first use."""
+"""The body of `flow_store`, loaded on first use."""
 
 import json
 from collections.abc import Callable
@@ -6,31 +6,26 @@ from pathlib import Path
 from typing import Any
 
 from podium_actors.automation.capture.segments import registry_of, segment_keys, segments_in
-from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.effects import readable
 from podium_actors.automation.runs.playing import Player, failure_report
 from podium_actors.automation.runs.trace import masking, tracing
 from podium_actors.automation.saved.compiler import Compiler
 from podium_actors.automation.saved.folder import About, checked_name
-from podium_actors.automation.saved.project import Project, init_project, load_project, set_key
+from podium_actors.automation.saved.project import Project
 from podium_actors.automation.saved.waypoints import Waypoint, Waypoints
 from podium_actors.automation.snapshots import named_screen
 from podium_actors.automation.trail import trail_of
 from podium_actors.errors import PodiumError, excerpt, invalid
 from podium_actors.formats.json_file import shaped
-from podium_actors.formats.project_config import filled_in, no_such_key, value_at
-from podium_actors.formats.variables import placeholder
-from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload, preload
 from podium_actors.runtime.user_files import read_text
 from podium_actors.tools.context import Context
 from podium_actors.tools.loading import compiled, compiler_for
 from podium_actors.tools.paging import PAGE_BYTES, Page
-from podium_actors.tools.project_forms import Configured, FlowStore, OfProject, Stored
+from podium_actors.tools.project_forms import TOO_LONG, FlowStore, Stored
 
 _WAYPOINTS_SHOWN = 100
 _SEGMENTS_SHOWN = 20
-_TOO_LONG = ["It is too long to show here: read the file at path."]
 
 
 async def flow_store(args: FlowStore, ctx: Context) -> Stored:
@@ -107,7 +102,7 @@ def _get(name: str, _: FlowStore, compiler: Compiler) -> Stored:
     result = Stored(name=saved.name, path=str(saved.path), **saved.about.as_json())
     content = read_text(saved.path) if saved.steps is None else saved.steps
     if len(json.dumps([content, result.as_json()])) > PAGE_BYTES:
-        return Stored(name=result.name, path=result.path, next=_TOO_LONG)
+        return Stored(name=result.name, path=result.path, next=[TOO_LONG])
     return result.model_copy(update={"yaml" if saved.steps is None else "steps": content})
 
 
@@ -208,33 +203,4 @@ async def _go_to(args: FlowStore, compiler: Compiler, ctx: Context) -> Stored:
             result.status, result.ok = "failed", False
             result.failure = await failure_report(track, operator)
     result.trace = trace.path
-    return result
-
-
-async def configure(args: OfProject, ctx: Context) -> Configured:
-    settings, key = ctx.host.settings, args.key
-    if args.action == "init":
-        folder = user_path(args.project or "")
-        made, wrote = await offload(lambda: init_project(folder, settings.environ), owner="project")
-        return Configured(path=str(made.config_path), flows_dir=str(made.flows_dir), files=wrote)
-    project = await load_project(settings, args.project)
-    project.require_chosen()
-    if key and args.value is not None:
-        await confine_path(project.config_path, settings, written=True)
-        value, before = args.value, project
-        project = await offload(lambda: set_key(before, key, value, new=args.new), owner="project")
-    shown = filled_in(project.written)
-    if isinstance(shown["vars"], dict):
-        shown["vars"] = {name: placeholder(name) for name in shown["vars"]}
-    result = Configured(path=str(project.config_path), key=key)
-    try:
-        found = value_at(shown, key) if key else shown
-    except KeyError:
-        raise invalid(no_such_key(shown, key or ""), "Give one of them, or none.") from None
-    if len(json.dumps(found)) > PAGE_BYTES:
-        result.next = _TOO_LONG
-    elif key:
-        result.value = found
-    else:
-        result.config, result.flows_dir = found, str(project.flows_dir)
     return result

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from podium_actors.automation import steps
+from podium_actors.automation import basic_steps, steps
 from podium_actors.automation.flow import run
 from podium_actors.automation.flow.maestro import command, compiler, workspace
 from podium_actors.automation.runs import plan, store, trace
@@ -57,13 +57,13 @@ async def test_steps_of_a_batch(android, tool):
     assert "200" in (await android.error(tool, steps=[*given, given[0]]))["message"]
 
 
-@limit(AREA, "A `waitMs` step", steps.MAX_PAUSE_MS, "ms", usual=5_000)
+@limit(AREA, "A `waitMs` step", basic_steps.MAX_PAUSE_MS, "ms", usual=5_000)
 @limit(AREA, "The wait of an assertion or a `waitFor`", steps.MAX_WAIT_MS, "ms", usual=30_000)
 @limit(AREA, "Swipes in search of `until`", steps.MAX_SWIPES, usual=15)
 @pytest.mark.parametrize(
     ("step", "key", "most"),
     [
-        ({"action": "waitMs"}, "ms", steps.MAX_PAUSE_MS),
+        ({"action": "waitMs"}, "ms", basic_steps.MAX_PAUSE_MS),
         (SEE, "timeoutMs", steps.MAX_WAIT_MS),
         ({"action": "swipe", "until": "A"}, "maxSwipes", steps.MAX_SWIPES),
     ],

@@ -5,9 +5,9 @@ import re
 import pytest
 from pydantic import BaseModel
 
+from podium_actors.automation.basic_steps import ScreenshotStep
 from podium_actors.automation.batch import perform
 from podium_actors.automation.confinement import marks_of
-from podium_actors.automation.steps import ScreenshotStep
 from podium_actors.errors import PodiumError
 from podium_actors.tools.catalogue import TOOLS
 from tests.automation.test_borrowing import turn

@@ -5,6 +5,7 @@ from podium_actors.errors import Code, PodiumError
 from podium_actors.tools import tasks as store
 from podium_actors.tools.calls import CallInfo
 from podium_actors.tools.tasks import Task
+from tests.harness import eventually
 from tests.limits.table import limit
 
 
@@ -86,3 +87,13 @@ async def test_a_flow_that_fails_in_the_background_keeps_its_steps_and_trace(and
     assert (report["state"], report["error"]["code"]) == ("failed", "ASSERTION_FAILED")
     assert [step["passed"] for step in report["result"]["steps"]] == [True, False]
     assert report["result"]["trace"].endswith("trace.json")
+
+
+async def test_a_cancelled_task_tells_the_reason(android, server):
+    steps = [{"action": "waitMs", "ms": 30_000}]
+    task = (await android.ok("run_steps", steps=steps, background=True))["taskId"]
+    await eventually(lambda: server.services.tasks.get(task).lines)
+    await server.ok("server_cleanup", action="cancel", taskId=task, reason="wrong build")
+    report = await server.ok("task_status", taskId=task, waitMs=30_000)
+    assert report["state"] == "cancelled"
+    assert "was cancelled (wrong build)" in report["error"]["message"]

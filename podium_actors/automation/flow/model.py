@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, Protocol, Self, TypeVar
 
+from podium_actors.automation.basic_steps import Step
 from podium_actors.automation.batch import OwnStep, failure_keys
-from podium_actors.automation.steps import Step
 from podium_actors.devices.device import Operator
 from podium_actors.errors import PodiumError
 

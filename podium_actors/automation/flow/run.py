@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
+from podium_actors.automation.basic_steps import Step
 from podium_actors.automation.batch import FATAL, OwnStep, Pace, perform
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.delegate import delegated, run_in_maestro
@@ -19,7 +20,7 @@ from podium_actors.automation.flow.model import (
     Watcher,
 )
 from podium_actors.automation.flow.stage import Stage
-from podium_actors.automation.steps import READ_GRACE_S, Step
+from podium_actors.automation.steps import READ_GRACE_S
 from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError

@@ -2,6 +2,7 @@
 
 from podium_actors.automation import gestures
 from podium_actors.automation.aiming import Aim, UnsettledError, take_aim
+from podium_actors.automation.basic_steps import SwipeStep
 from podium_actors.automation.effects import readable
 from podium_actors.automation.intent.moves import (
     Notes,
@@ -27,7 +28,7 @@ from podium_actors.automation.intent.steps import (
 )
 from podium_actors.automation.oracle import await_absent, await_visible, look, via
 from podium_actors.automation.scrolling import reach
-from podium_actors.automation.steps import Entry, Press, SwipeStep
+from podium_actors.automation.steps import Entry, Press
 from podium_actors.automation.waiting import NotYetError
 from podium_actors.automation.witness import saw
 from podium_actors.devices.device import Operator

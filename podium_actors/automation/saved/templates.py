@@ -10,9 +10,9 @@ from typing import Annotated, Any, get_args
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
+from podium_actors.automation.basic_steps import Step
 from podium_actors.automation.batch import OwnStep
 from podium_actors.automation.saved.reading import ReadStep
-from podium_actors.automation.steps import Step
 from podium_actors.automation.vocabulary import AnyStep
 from podium_actors.errors import PodiumError, excerpt, invalid
 from podium_actors.formats.user_text import complaint_of

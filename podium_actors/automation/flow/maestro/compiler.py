@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -66,6 +66,7 @@ class _Compiler:
         self._ours: tuple[str, Place] | None = None  # a command that Maestro lacks
         self._placeholders: set[str] = set()
         self._commands = self._characters = 0
+        self._documents = cache(load_documents)  # a login is included many times
 
     def flow(self, text: str, place: Place, name: str) -> Flow:
         header, root = self._file(text, place)
@@ -84,7 +85,7 @@ class _Compiler:
         )
 
     def _file(self, text: str, place: Place) -> tuple[control.Header, Block]:
-        (given, line), (commands, first) = two_parts(load_documents(text, place.file), place)
+        (given, line), (commands, first) = two_parts(self._documents(text, place.file), place)
         for key in given:
             if key not in _HEADER_KEYS and (meant := closest(key, _HEADER_KEYS, cutoff=0.85)):
                 at = replace(place, line=line_of(given, [key]))

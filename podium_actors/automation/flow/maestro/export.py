@@ -8,6 +8,7 @@ import yaml
 
 from podium_actors.automation import steps as ours
 from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
+from podium_actors.automation.basic_steps import PauseStep, ScreenshotStep, Step, WaitForStep
 from podium_actors.automation.batch import OwnStep
 from podium_actors.automation.gestures import ACROSS_THE_CENTRE
 from podium_actors.automation.happenings import SetStep
@@ -55,7 +56,7 @@ class Exported:
     lossy_steps: int
 
 
-def export(app_id: str, steps: Sequence[ours.Step | OwnStep]) -> Exported:
+def export(app_id: str, steps: Sequence[Step | OwnStep]) -> Exported:
     # Left to itself, launchApp would restart the app and grant it every permission.
     parts = [header(app_id)]
     if not (steps and isinstance(steps[0], LaunchStep | StopStep)):
@@ -70,7 +71,7 @@ def export(app_id: str, steps: Sequence[ours.Step | OwnStep]) -> Exported:
     return Exported("".join(parts), warnings, len(lossy))
 
 
-def commands_for(step: ours.Step | OwnStep, i: int) -> list[Command]:
+def commands_for(step: Step | OwnStep, i: int) -> list[Command]:
     pieces: list[Command] = []
     try:
         pieces.extend(_commands(step, i))
@@ -97,7 +98,7 @@ def _dump(value: object) -> str:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**20)
 
 
-def _commands(step: ours.Step | OwnStep, i: int) -> Iterator[Command]:
+def _commands(step: Step | OwnStep, i: int) -> Iterator[Command]:
     match step:
         case ours.Touch():
             yield from _touch(step)
@@ -109,9 +110,9 @@ def _commands(step: ours.Step | OwnStep, i: int) -> Iterator[Command]:
             yield from _drag(step)
         case ours.Look():
             yield from _look(step)
-        case ours.PauseStep():
+        case PauseStep():
             yield from _pause(step.ms)
-        case ours.ScreenshotStep():
+        case ScreenshotStep():
             name = re.sub(r"\.\w+\Z", "", step.save_to or f"step-{i}.png")
             yield {"takeScreenshot": name.replace("${", "$_{")}
         case SetStep():
@@ -200,7 +201,7 @@ def _drag(step: ours.Drag) -> Iterator[Command]:
 def _look(step: ours.Look) -> Iterator[Command]:
     yield from _doubts_about(step.subject)
     sought, absent = _selector(step.subject), isinstance(step, ours.Absence)
-    if isinstance(step, ours.WaitForStep) or "timeout_ms" in step.model_fields_set:
+    if isinstance(step, WaitForStep) or "timeout_ms" in step.model_fields_set:
         key = "notVisible" if absent else "visible"
         yield {"extendedWaitUntil": {key: sought, "timeout": step.timeout_ms}}
     else:
