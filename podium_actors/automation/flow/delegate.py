@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 
+from podium_actors.automation.confinement import serves_a_guest
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.model import Flow, FlowResult, Status, StepResult, Watcher
 from podium_actors.automation.steps import READ_GRACE_S
@@ -44,6 +45,13 @@ async def require_runnable(flow: Flow, around: Surroundings, filled: Collection[
     if not delegated(flow, around):
         return
     settings, why = around.host.settings, "; ".join(flow.needs[:5]) or "PODIUM_DISABLE_NATIVE"
+    if serves_a_guest(settings):
+        raise PodiumError(
+            Code.UNSUPPORTED,
+            f"No step was run: the flow needs the Maestro program for {why}, which a lab's host "
+            "does not run, since it could reach that host's files.",
+            "Take that out of the flow, or run it on one of your own machine's devices.",
+        )
     if settings.path_root or settings.url_schemes:
         raise PodiumError(
             Code.UNSUPPORTED,
