@@ -100,7 +100,10 @@ async def perform(operator: Operator, step: Step | OwnStep, around: Surroundings
     elif isinstance(step, Look):
         report = await look(operator, step)
     elif isinstance(step, PauseStep):
-        await asyncio.sleep(step.ms / 1000)
+        fits = step.ms / 1000 <= operator.deadline.remaining
+        await operator.deadline.nap(step.ms / 1000)
+        if not fits:
+            raise PodiumError(Code.TIMEOUT, "Time ran out during the wait.", "Raise timeoutMs.")
         report = Paused(ms=step.ms)
     else:
         picture = await screenshots.photograph(operator)
