@@ -9,7 +9,7 @@ import msgspec
 
 from podium_actors.bridges.scratch import scratch_folder
 from podium_actors.errors import PodiumError
-from podium_actors.formats.maestro_text import Step, flow_text, parse_steps
+from podium_actors.formats.maestro_text import Step, flow_text, literal, parse_steps
 from podium_actors.runtime.files import write_atomically
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.programs import Sought, named_by, program
@@ -65,7 +65,7 @@ class Maestro:
         cwd: Path | None = None,
     ) -> Run:
         """Runs flow files or folders. `env` is the flows' own, not the process's."""
-        variables = [part for k, v in (env or {}).items() for part in ("-e", f"{k}={v}")]
+        variables = [word for k, v in (env or {}).items() for word in ("-e", f"{k}={literal(v)}")]
         return await self._run(udid, ["test", "--no-ansi", *variables, *options, *flows], cwd)
 
     async def test_text(self, udid: str, yaml: str, env: Mapping[str, str] | None = None) -> Run:

@@ -44,6 +44,11 @@ def input_text(text: str) -> list[Command]:
     return [{"inputText": piece} for piece in re.split(r"(?<=\$)(?=\{)", text) if piece]
 
 
+def literal(value: str) -> str:
+    """A variable's value, in which Maestro would run `${...}` too."""
+    return re.sub(r"\$\{[^$]*\}", r"\\\g<0>", value)
+
+
 def parse_steps(output: str) -> list[Step]:
     """A step is printed as it begins, so one that never ended is listed too."""
     steps: dict[int, Step] = {}

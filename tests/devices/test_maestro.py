@@ -108,3 +108,10 @@ async def test_an_ios_alert_is_known_by_its_shape(serve, sandbox):
     await simulator.error("assert_not_visible", text="Count", timeoutMs=200)
     await simulator.ok("handle_alert", action="accept")
     assert simulator.device.alert_answers == ["OK"]
+
+
+async def test_a_variables_value_stays_text(server, sandbox):
+    phone, value = sandbox.simulators[0], "a${1+1} \\${x} $5 {b}"
+    flow = "appId: a.b\n---\n- tapOn:\n    id: search\n- inputText: ${VALUE}\n"
+    run = await server.services.directory.maestro.test_text(phone.id, flow, {"VALUE": value})
+    assert (run.status, phone.app.fields["search"]) == (0, value)

@@ -30,7 +30,7 @@ def parse(text: str, name: str, variables: dict[str, str]) -> Flow:
         raise ProgramError("> Config Field Required: appId")
     if not isinstance(items, list):
         raise ProgramError("> Commands Section Required")
-    variables = variables | (header.get("env") or {})
+    variables = _filled(variables, {}) | (header.get("env") or {})
     commands: list[tuple[str, Any]] = []
     for item in _filled(items, variables):
         if isinstance(item, dict) and len(item) == 1:
