@@ -69,7 +69,8 @@ def parse_apps(output: str) -> dict[str, dict[str, str]]:
     apps: dict[str, dict[str, str]] = {}
     app: dict[str, str] = {}
     depth, key, previous = 0, "", ""
-    for quoted, mark, bare in _TOKEN.findall(output):
+    for token in _TOKEN.finditer(output):
+        quoted, mark, bare = token.groups("")
         if mark in ("{", "("):
             depth += 1
             if depth == 2:

@@ -12,6 +12,7 @@ from podium_actors.runtime.files import user_path
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
 
+MAX_RECORDING_MS = 3_600_000
 _NOTICEABLE_MS = 500
 _EARLY_ENDS: dict[EndedBy, str] = {
     "watchdog": "The watchdog ended it; maxMs or PODIUM_MAX_RECORDING_MS sets the limit.",
@@ -31,7 +32,7 @@ class StartRecording(OnDevice):
     save_to: Annotated[Artifact, AfterValidator(_video_path)] | None = Field(
         None, description=".mp4"
     )
-    max_ms: int | None = Field(None, ge=100, le=3_600_000)
+    max_ms: int | None = Field(None, ge=100, le=MAX_RECORDING_MS)
 
 
 class RecordingStarted(Done):

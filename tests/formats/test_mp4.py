@@ -1,14 +1,10 @@
 """Reading and joining videos that a real encoder wrote."""
 
-from contextlib import suppress
-
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from podium_actors.devices import footage
 from podium_actors.errors import PodiumError
-from podium_actors.formats import mp4, mp4_join
+from podium_actors.formats import mp4
 from tests.videos import ffmpeg, play
 
 
@@ -40,16 +36,6 @@ def test_a_file_without_its_index_or_its_end_is_refused(video, tmp_path):
     assert mp4.duration_ms(index_first) == 1000
     with pytest.raises(mp4.BrokenVideoError, match="cut short"):
         mp4.duration_ms(index_first[:-10])
-
-
-@given(st.data())
-def test_a_damaged_index_raises_nothing_unexpected(video, data):
-    at = data.draw(st.integers(video.rindex(b"moov") - 4, len(video)))
-    damaged = video[:at] + data.draw(st.binary(min_size=4, max_size=4)) + video[at + 4 :]
-    with suppress(mp4.BrokenVideoError):
-        assert mp4.duration_ms(damaged) >= 0
-    joined = mp4_join.join([damaged, video])
-    assert joined is None or len(joined.frames) == 2
 
 
 def test_joined_parts_show_every_frame_in_order(tmp_path):

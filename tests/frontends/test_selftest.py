@@ -8,6 +8,7 @@ from podium_actors.frontends.selftest import run_selftest
 from podium_actors.sandbox import Delays, Sandbox
 from podium_actors.sandbox.app.built_in import Settings as SettingsApp
 from podium_actors.settings import Settings
+from tests.contract.test_stored import STORED, keys_of
 from tests.harness import environment
 
 MARK = "Zmarker"
@@ -73,6 +74,7 @@ async def test_every_check_passes_and_nothing_changes(sandbox, selftest, platfor
     table = capsys.readouterr().out
     lacking = {"list_crashes": "skipped"} if platform == "ios-real" else {}
     assert (report["platform"], not_passed(checks)) == (platform, lacking), table
+    assert keys_of(json.loads((STORED / "reports/selftest.json").read_bytes())) <= keys_of(report)
     assert checks["tap"]["backends"]
     assert all(name in table for name in checks)
     settings = handset.apps[handset.settings_id]
