@@ -17,7 +17,6 @@ from podium_actors.runtime.files import user_path
 from podium_actors.runtime.host import Host
 
 MAX_OUTPUT = 1_000  # of what a device's program said
-INSTALL_LIMIT_S = 120.0
 
 
 class Installing(Timed):
@@ -26,7 +25,7 @@ class Installing(Timed):
     timeout_ms: int | None = Field(None, ge=100, le=MAX_TIMEOUT_MS)
 
     def time_limit_s(self, default_s: float) -> float:
-        return self.timeout_ms / 1000 if self.timeout_ms else max(default_s, INSTALL_LIMIT_S)
+        return self.timeout_ms / 1000 if self.timeout_ms else default_s
 
 
 class Installation(Report):
