@@ -284,6 +284,16 @@ async def test_a_card_and_a_certificate_arrive_however_saved(serve, sandbox, tmp
     assert simulator.device.handset.conditions.certificates == [("add-cert", "a.PEM")]
 
 
+async def test_a_boot_opens_a_window_only_where_there_is_none(serve, sandbox):
+    simulator = sandbox.add_simulator(booted=False)
+    server = await serve(**sandbox.env)
+    await server.on(simulator).ok("device_boot")
+    await server.on(sandbox.android[0]).ok("device_boot", window=True)
+    assert sandbox.runs("open") == []
+    await server.on(simulator).ok("device_boot", window=True)
+    assert [run.argv[-1] for run in sandbox.runs("open")] == [simulator.id]
+
+
 async def test_snapshots_and_shutting_down(emulator, sandbox):
     async def names():
         return (await emulator.ok("device_manage", action="listSnapshots"))["snapshots"]
