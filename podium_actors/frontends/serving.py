@@ -47,7 +47,9 @@ def lasting_imports() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
-        gc.set_threshold(20_000)  # a call leaves little garbage, a big screen none worth seeking
+        # A call leaves little garbage, a big screen none worth seeking. But a device that has
+        # gone is old garbage, which must not wait for a hundred such collections.
+        gc.set_threshold(10_000, 1, 1)
         gc.enable()
 
 
