@@ -16,7 +16,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="they hold a Mac
 
 @pytest.fixture
 def sandbox():
-    with Sandbox(android=0) as running:
+    with Sandbox(android=0, simulators=1) as running:
         yield running
 
 

@@ -74,7 +74,8 @@ async def test_every_check_passes_and_nothing_changes(sandbox, selftest, platfor
     table = capsys.readouterr().out
     lacking = {"list_crashes": "skipped"} if platform == "ios-real" else {}
     assert (report["platform"], not_passed(checks)) == (platform, lacking), table
-    assert keys_of(json.loads((STORED / "reports/selftest.json").read_bytes())) <= keys_of(report)
+    stored = json.loads((STORED / "reports/selftest.json").read_bytes())
+    assert keys_of(stored) - keys_of(report) == ({".checks.counts.reports"} if lacking else set())
     assert checks["tap"]["backends"]
     assert all(name in table for name in checks)
     settings = handset.apps[handset.settings_id]

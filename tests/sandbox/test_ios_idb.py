@@ -133,5 +133,7 @@ with Sandbox(simulators=1) as sandbox:
     print(*sorted(path.stem for path in sandbox.bin.iterdir()))
 """
     names = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    others = "codesign idevicesyslog iproxy plutil ps security xcodebuild xcrun"
+    others = (
+        "codesign idevicescreenshot idevicesyslog iproxy open plutil ps security xcodebuild xcrun"
+    )
     assert names == others.split()
