@@ -48,11 +48,12 @@ def boot(args: Namespace, session: Session) -> None:
     arg("--udid", help="the same as --device"),
     arg("--team", metavar="ID", help="the team that signs it; needed if there are several"),
     flag("--force", "build it again"),
+    flag("--fetch", "download its source from GitHub first"),
     TIMEOUT,
 )
 def setup(args: Namespace, session: Session) -> None:
     wish = {"udid": args.udid, "team": args.team, "force": args.force, "timeoutMs": args.timeout}
-    result = session.call("driver_setup", **wish)
+    result = session.call("driver_setup", fetch=args.fetch, **wish)
     session.show(result, results.facts)
     for step in () if session.as_json else result.get("next", ()):
         say(in_our_words(step, args))
