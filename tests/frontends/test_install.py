@@ -30,6 +30,7 @@ COMMENTED = """// mine
 def home(tmp_path, monkeypatch):
     for name in (
         "APPDATA",
+        "LOCALAPPDATA",
         "XDG_CONFIG_HOME",
         "CODEX_HOME",
         "CLAUDE_CONFIG_DIR",
@@ -175,6 +176,20 @@ def test_codex_is_told_to_pass_on_the_sdks_place_and_the_user_has_the_last_word(
     config_of("codex", b'[mcp_servers.podium-actors]\nenv_vars = ["MINE"]\n')
     main(["install", "codex"])
     assert servers("codex")["podium-actors"]["env_vars"] == ["MINE"]
+
+
+def test_a_packaged_claude_desktop_gets_the_file_that_it_reads(home):
+    usual = config_of("claude-desktop")
+    (packaged := home / "AppData/Local/Packages/Claude_x/LocalCache/Roaming/Claude").mkdir(
+        parents=True
+    )
+    assert config_of("claude-desktop").parent == packaged
+    usual.parent.mkdir(parents=True)
+    usual.write_text('{"a": 1}')
+    assert config_of("claude-desktop") == usual  # a new copy would hide the user's servers
+    (packaged / usual.name).write_text("{}")
+    main(["install", "claude-desktop"])
+    assert "podium-actors" in (packaged / usual.name).read_text()
 
 
 def test_stand_ins_from_the_environment_do_not_go_unsaid(monkeypatch, capsys):

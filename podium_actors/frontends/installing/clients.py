@@ -10,7 +10,8 @@ Environ = Mapping[str, str]
 # Codex hands a server little more than HOME and PATH, unless it is told which others.
 _NEEDED_VARIABLES = [
     *("ANDROID_HOME", "ANDROID_SDK_ROOT", "ANDROID_AVD_HOME", "ANDROID_ADB_SERVER_PORT"),
-    *("JAVA_HOME", "DEVELOPER_DIR", "DISPLAY", "XDG_STATE_HOME", "PODIUM_STATE_DIR"),
+    *("ADB_SERVER_SOCKET", "JAVA_HOME", "DEVELOPER_DIR", "DISPLAY", "XDG_STATE_HOME"),
+    "PODIUM_STATE_DIR",
 ]
 
 
@@ -36,6 +37,14 @@ def _application_data(environ: Environ) -> Path:
     return usual.get(sys.platform) or _folder(environ, "XDG_CONFIG_HOME", ".config")
 
 
+def _claude_desktop(environ: Environ) -> Path:
+    """On Windows it may be a packaged app, whose own copy of a file hides the usual one."""
+    usual = _application_data(environ) / "Claude" / "claude_desktop_config.json"
+    packages = _folder(environ, "LOCALAPPDATA", "AppData", "Local") / "Packages"
+    own = [folder / usual.name for folder in packages.glob("Claude_*/LocalCache/Roaming/Claude")]
+    return next((path for path in (*own, usual) if path.exists()), own[0] if own else usual)
+
+
 CLIENTS = {
     "claude-code": Client(
         lambda environ: _folder(environ, "CLAUDE_CONFIG_DIR") / ".claude.json",
@@ -43,9 +52,7 @@ CLIENTS = {
         "CLAUDE.md",
         names_the_transport=True,
     ),
-    "claude-desktop": Client(
-        lambda environ: _application_data(environ) / "Claude/claude_desktop_config.json", None, None
-    ),
+    "claude-desktop": Client(_claude_desktop, None, None),
     "cursor": Client(lambda _: Path.home() / ".cursor/mcp.json", ".cursor/mcp.json", "AGENTS.md"),
     "vscode": Client(
         lambda environ: _application_data(environ) / "Code/User/mcp.json",
