@@ -4,6 +4,7 @@ Then one scenario spans two of them.
 """
 
 import asyncio
+import os
 import secrets
 import sys
 import time
@@ -42,7 +43,7 @@ async def run_demo() -> int:
         server = StdioServerParameters(
             command=sys.executable,
             args=["-m", "podium_actors"],
-            env={**environ, "PODIUM_TIMEOUT_MS": str(DEADLINE_MS)},
+            env={**_without_settings(environ), "PODIUM_TIMEOUT_MS": str(DEADLINE_MS)},
         )
         async with Client(server) as client:
             backends = await asyncio.gather(*(_warm_up(client, udid) for udid in sandbox.ids))
@@ -60,6 +61,12 @@ async def run_demo() -> int:
     _say("\nThe phones' delays are modelled, not measured on hardware.")
     truthful = all((o.answer == "ok") == logged_in[o.udid] == (o.udid != hung) for o in outcomes)
     return 0 if truthful and answered and typed == code else 1
+
+
+def _without_settings(environ: dict[str, str]) -> dict[str, str]:
+    """The user's own, such as a profile or another sandbox, would change what the demo meets."""
+    own = {item for item in os.environ.items() if item[0].startswith(("PODIUM_", "DEVICETOOLS_"))}
+    return {k: v for k, v in environ.items() if (k, v) not in own or k == "PODIUM_STATE_DIR"}
 
 
 async def _call(client: Client, tool: str, **arguments: object) -> dict[str, Any]:

@@ -59,7 +59,8 @@ class ExportTrace:
             settings = Settings.load()
             store = store_in(settings.state_dir, settings.max_trace_mb).folder
             if not (newest := newest_traces(store, most=1)):
-                raise PodiumError(Code.NOT_FOUND, f"{store} holds no trace.", "Run a flow first.")
+                remedy = "Run a flow first. For one on stand-ins, give the path that it named."
+                raise PodiumError(Code.NOT_FOUND, f"{store} holds no trace.", remedy)
             path = store / str(newest[0]["id"])
         out = user_path(args.out or f"{(path if path.is_dir() else path.parent).name}.html")
         if out.suffix.lower() not in (".html", ".htm"):

@@ -8,8 +8,10 @@ import pytest
 import podium_actors
 from podium_actors.frontends import cli
 from podium_actors.frontends.commands import COMMANDS
-from podium_actors.frontends.terminal import advice
+from podium_actors.frontends.daemon import address
+from podium_actors.frontends.terminal import advice, flows
 from podium_actors.frontends.terminal.calling import typed
+from podium_actors.settings import Settings
 
 
 @pytest.mark.parametrize(
@@ -82,6 +84,21 @@ def test_call_reads_each_value_as_its_arguments_type():
         "udids": ["1", "b"],
         "axes": {"a": [1]},
     }
+
+
+def test_a_flows_file_is_known_whatever_the_case_of_its_suffix():
+    assert flows._source("a/Log.in.JSON") == {"dir": "a", "name": "Log.in"}  # noqa: SLF001
+    assert flows._source("A.YML") == {"files": ["A.YML"]}  # noqa: SLF001
+
+
+def test_a_daemon_gets_every_relative_path_of_a_setting_from_the_commands_folder():
+    names = [
+        field.alias
+        for field in Settings.model_fields.values()
+        if "Path" in str(field.annotation) or "The path of" in (field.description or "")
+    ]
+    given = dict.fromkeys(names, str(Path("a", "b")))
+    assert address.of_a_daemon(given) == dict.fromkeys(names, str(Path.cwd() / "a" / "b"))
 
 
 @pytest.mark.parametrize("command", COMMANDS)

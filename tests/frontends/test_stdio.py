@@ -136,7 +136,8 @@ async def test_the_sdks_client_drives_the_built_in_sandbox(mode):
     assert base64.b64decode(shot.content[1].data).startswith(b"\xff\xd8")
 
 
-def test_the_demo_succeeds_and_says_what_happened():
+def test_the_demo_succeeds_and_says_what_happened(monkeypatch):
+    monkeypatch.setenv("PODIUM_SANDBOX", "1")  # as after the command line's first example
     done = subprocess.run([*SERVER, "demo"], capture_output=True, text=True, check=True)
     assert done.stdout.count("   logged in") == 7
     assert "not logged in (hung)" in done.stdout

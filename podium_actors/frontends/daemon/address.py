@@ -25,11 +25,16 @@ _OF_A_DAEMON = (
     *("DISPLAY", "WAYLAND_DISPLAY"),
 )
 _OF_THE_COMMAND = ("PODIUM_PROFILE", "PODIUM_SANDBOX", "PODIUM_SANDBOX_IOS")
-_FOLDERS = (
-    *("PODIUM_STATE_DIR", "PODIUM_PATH_ROOT", "PODIUM_WDA_PROJECT", "ANDROID_HOME"),
-    *("ANDROID_SDK_ROOT", "JAVA_HOME", "DEVELOPER_DIR", "APPIUM_HOME"),
+_PATHS = (
+    *("PODIUM_STATE_DIR", "PODIUM_PATH_ROOT", "PODIUM_WDA_PROJECT", "PODIUM_PROXY_CA_DIR"),
+    *("PODIUM_PROXY_UPSTREAM_CA", "PODIUM_NATS_CREDS", "PODIUM_NATS_CA", "PODIUM_NATS_CERT"),
+    *("PODIUM_NATS_KEY", "ANDROID_HOME", "ANDROID_SDK_ROOT", "JAVA_HOME", "DEVELOPER_DIR"),
+    "APPIUM_HOME",
 )
-_PROGRAMS = ("PODIUM_BROWSER", "PODIUM_MOBILECLI", "PODIUM_MAESTRO_BIN", "MAESTRO_BIN")
+_PROGRAMS = (
+    *("PODIUM_BROWSER", "PODIUM_MITMDUMP", "PODIUM_MOBILECLI", "PODIUM_MAESTRO_BIN"),
+    "MAESTRO_BIN",
+)
 _LONGEST_FOLDER = 68  # a socket's whole path has 103 bytes at most on macOS
 
 
@@ -44,9 +49,9 @@ def of_a_daemon(environ: Mapping[str, str]) -> dict[str, str]:
         for name, value in environ.items()
         if not name.startswith(_OF_A_CALL) and name not in _OF_THE_COMMAND
     }
-    for name in (*_FOLDERS, *_PROGRAMS):
+    for name in (*_PATHS, *_PROGRAMS):
         path = kept.get(name, "").strip()
-        if path and (name in _FOLDERS or os.sep in path):
+        if path and (name in _PATHS or os.sep in path):
             kept[name] = os.path.abspath(os.path.expanduser(path))
     for name in ("PATH", "PYTHONPATH"):
         if name in kept:

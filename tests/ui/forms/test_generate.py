@@ -285,3 +285,11 @@ def test_the_work_grows_with_the_tree_and_no_faster():
         return count
 
     assert lines_run(830) <= 12 * lines_run(83)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+def test_a_dump_that_a_windows_shell_saved_gives_the_same_form(encoding):
+    xml = dump(window(node("EditText", hint="Straße")))
+    listed = json.dumps(element_list(parse_dump(xml), compact=True)[0], ensure_ascii=False)
+    for text in (xml, listed):
+        assert generate_schema(text.encode(encoding)).fields[0].label == "Straße"
