@@ -54,7 +54,7 @@ async def test_a_project_whose_suffixes_are_capitals(android, server, tmp_path):
         ("openLink: {link: 'a://b', autoVerify: Yes}", False),
         ("setDarkMode: Enabled", True),
         ("launchApp: {permissions: {location: InUse}}", False),
-        ("scrollUntilVisible: {element: A, timeout: -1}", True),
+        ("scrollUntilVisible: {element: A, timeout: -1, speed: 110}", True),
         (f"launchApp: {{url: 'https://example.com/?q={'a' * 500}'}}", True),
     ],
 )

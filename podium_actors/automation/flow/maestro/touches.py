@@ -193,7 +193,7 @@ class ScrollUntilVisible(Command):
     element: Query
     direction: Annotated[Direction, AnyCase] = "down"
     timeout: int = Field(_SCROLL_MS, le=MAX_WAIT_MS)
-    speed: int = Field(40, ge=0, le=100)
+    speed: int = Field(40, ge=0)
     visibility_percentage: int = 100
     center_element: bool = False
     wait_to_settle_timeout_ms: int | None = None
@@ -225,7 +225,7 @@ class ScrollUntilVisible(Command):
                     candidates=not_found(screen, sought).candidates,
                 )
             last_view = scrolled_view(screen)
-            await drag(operator, stroke, 10 * (100 - self.speed) + 1)
+            await drag(operator, stroke, 10 * max(0, 100 - self.speed) + 1)
             swipes += 1
             stage.note_action()
 
