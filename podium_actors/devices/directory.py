@@ -3,7 +3,8 @@
 import asyncio
 import hashlib
 from collections import defaultdict
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 from podium_actors.bridges.maestro import Maestro
@@ -54,7 +55,7 @@ class Directory:
     async def survey(self, deadline: Deadline) -> dict[str, list[DeviceInfo] | PodiumError]:
         """By source. One that fails or hangs never hides the others."""
         limit = min(deadline, Deadline.after(SURVEY_LIMIT_S))
-        found = await asyncio.gather(*(_outcome(s, s.survey(), limit) for s in self.sources))
+        found = await asyncio.gather(*(_outcome(s, s.survey, limit) for s in self.sources))
         results: dict[str, list[DeviceInfo] | PodiumError] = {}
         for source, result in zip(self.sources, found, strict=True):
             if isinstance(result, PodiumError):
@@ -68,7 +69,7 @@ class Directory:
         bare, limit = self.bare(udid), min(deadline, Deadline.after(SURVEY_LIMIT_S))
         failure = None
         for source in sorted(self.sources, key=lambda source: not source.recognises(bare)):
-            found = await _outcome(source, source.find(bare), limit)
+            found = await _outcome(source, partial(source.find, bare), limit)
             if isinstance(found, DeviceInfo):
                 return source, found
             if found and source.recognises(bare):
@@ -117,10 +118,12 @@ class Directory:
             task.add_done_callback(self._retiring.discard)
 
 
-async def _outcome(source: Source, work: Awaitable[T], deadline: Deadline) -> T | PodiumError:
+async def _outcome(
+    source: Source, work: Callable[[], Awaitable[T]], deadline: Deadline
+) -> T | PodiumError:
     try:
         async with asyncio.timeout_at(deadline.at):
-            return await work
+            return await work()
     except PodiumError as error:
         return error
     except TimeoutError:
