@@ -13,6 +13,7 @@ from podium_actors.tools.audit import MAX_FINDINGS
 from podium_actors.tools.paging import KEPT_ITEMS, KEPT_LISTS, PAGE_BYTES, PAGE_ITEMS, Pages
 from podium_actors.ui.fields import shows_typed
 from podium_actors.ui.snapshot import json_form, text_form
+from podium_actors.ui.snapshot.refs import RefBook
 from tests.limits.table import limit
 from tests.ui.screens import dump, node, screen, window
 
@@ -145,3 +146,10 @@ def test_cursors(lists, items):
     assert pages.follow("s", second).total == items
     with pytest.raises(PodiumError, match="expired"):
         pages.follow("s", oldest)
+
+
+def test_a_control_with_hundreds_of_described_parts_makes_no_endless_line():
+    bars = [node("ImageView", "", (n, 0, n + 1, 99), desc=f"Day {n}.") for n in range(900)]
+    chart = screen(node("View", "", (0, 0, 900, 99), *bars, clickable=True))
+    lines = text_form.lines(RefBook().read(chart))
+    assert (max(map(len, lines)) < 1000, "".join(lines).count("Day ")) == (True, 900)

@@ -9,6 +9,7 @@ from podium_actors.ui.screen import Element, Role, Screen
 
 _ROW_TEXTS = 8
 _MAX_MERGED = 8  # a control with more texts than this is a page, not a row
+_MAX_LINE_TEXTS = 24  # descriptions too, of which a chart may have hundreds
 _ROW_SHARE = 0.4  # of the screen's height
 _NEIGHBOURS = (-1, 1, -2, 2, -3, 3)
 _CONTROL_ROLES = {Role.BUTTON, Role.INPUT, Role.CHECKBOX, Role.SWITCH, Role.RADIO, Role.LINK}
@@ -61,7 +62,8 @@ def outline(screen: Screen) -> Outline:
             continue
         while around and not around[-1][0].element.contains(element):
             around.pop()
-        if around and around[-1][1] and _is_part_of_a_control(element, word):
+        has_room = around and around[-1][1] and len(around[-1][0].texts) < _MAX_LINE_TEXTS
+        if has_room and _is_part_of_a_control(element, word):
             _merge(around[-1][0], element, word)
             continue
         item = Item(element, word, [], len(around), covered=isinstance(parts, Obstacle))
