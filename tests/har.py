@@ -4,6 +4,8 @@ from datetime import datetime
 
 import pytest
 
+from podium_actors.formats.har import har_entry, har_of_entries
+
 _MESSAGE = {
     "httpVersion": str,
     "cookies": list,
@@ -13,6 +15,10 @@ _MESSAGE = {
 }
 _REQUEST = {**_MESSAGE, "method": str, "url": str, "queryString": list}
 _RESPONSE = {**_MESSAGE, "status": int, "statusText": str, "content": dict, "redirectURL": str}
+
+
+def to_har(exchanges):
+    return har_of_entries(map(har_entry, exchanges))
 
 
 def _has(record, required, optional=()):

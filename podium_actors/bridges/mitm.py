@@ -21,7 +21,8 @@ from podium_actors.runtime.threads import offload
 
 START_LIMIT_S = 60.0
 _ADDON = Path(__file__).with_name("mitm_addon.py")
-_CLIENT_LEFT = ("Client disconnected", "peer closed connection", "stream reset by client")
+# Not "peer closed connection", which HTTP/2 says of a server too.
+_CLIENT_LEFT = ("Client disconnected", "stream reset by client")
 
 
 class Verdict(msgspec.Struct, frozen=True):

@@ -52,7 +52,7 @@ class Addon:
         verdict = await self._ask(
             "request",
             flow,
-            url=request.pretty_url.encode(errors="replace").decode(),
+            url=request.pretty_url,
             method=request.method,
             version=request.http_version,
             started=request.timestamp_start,
@@ -98,7 +98,8 @@ class Addon:
         self._ended(flow, flow.error.msg)
 
     def tls_failed_client(self, data: Flow) -> None:
-        self._tell(kind="distrusted", url=data.conn.sni or "")
+        if data.conn.error != "connection closed early":  # before it saw any certificate
+            self._tell(kind="distrusted", url=data.conn.sni or "")
 
     def tls_established_client(self, data: Flow) -> None:
         self._tell(kind="trusted", url=data.conn.sni or "")
@@ -121,7 +122,9 @@ class Addon:
 
     def _tell(self, **message: object) -> None:
         if self._writer:
-            self._writer.write(json.dumps(message).encode() + b"\n")
+            # mitmproxy keeps bytes that are not UTF-8 as half characters, which JSON cannot carry.
+            line = json.dumps(message, ensure_ascii=False).encode(errors="replace")
+            self._writer.write(line + b"\n")
 
     async def _listen(self) -> None:
         master = _mitm("ctx").master

@@ -1,7 +1,6 @@
 """Proxyman's command line, for the one thing that we ask of it: its session as HAR."""
 
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
 from podium_actors.errors import Code, PodiumError, excerpt
@@ -17,17 +16,17 @@ _INSTALL = f"Install Proxyman (macOS), or set {_VARIABLE}; or use traffic proxy,
 _HOME = Path("/Applications/Proxyman.app/Contents/MacOS")
 
 
-async def export(host: Host, domains: Sequence[str], deadline: Deadline) -> list[Exchange]:
-    """All that it has ever seen of those domains, from every client."""
+async def export(host: Host, deadline: Deadline) -> list[Exchange]:
+    """All that it has ever seen, from every client.
+
+    Its `--domains` takes whole hosts only, and would leave out subdomains and other ports.
+    """
     usual = program("proxyman-cli", _INSTALL, host.settings, last=[_HOME])
     path = await offload(named_by(host.settings.environ.get(_VARIABLE), _VARIABLE, usual).require)
-    scope = [word for domain in domains for word in ("--domains", domain)]
     folder = await offload(lambda: tempfile.TemporaryDirectory(prefix="podium-proxyman-"))
     try:
         file = Path(folder.name, "export.har")
-        mode = "domains" if scope else "all"
-        argv: list[str | Path] = [path, "export-log", "-m", mode, *scope, "-o", file]
-        argv += ["--format", "har"]
+        argv: list[str | Path] = [path, "export-log", "-m", "all", "-o", file, "--format", "har"]
         done = await host.processes.run(argv, timeout=deadline.remaining)
         if done.status:
             raise PodiumError(

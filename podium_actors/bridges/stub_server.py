@@ -125,6 +125,7 @@ async def forward(request: Exchange, url: str) -> Answer:
         return Answer(413, body=b"The request is too large to pass on.")
     await preload("aiohttp")
     import aiohttp  # noqa: PLC0415 - heavy
+    from aiohttp.client import URL  # type: ignore[attr-defined]  # noqa: PLC0415
 
     try:
         async with (
@@ -134,7 +135,7 @@ async def forward(request: Exchange, url: str) -> Answer:
             ) as session,
             session.request(
                 request.method,
-                url,
+                URL(url, encoded=True),  # or a signed query would be spelt anew
                 headers=[(k, v) for k, v in request.request_headers if k not in _HOP_BY_HOP],
                 data=bytes_of(body) or None,
                 allow_redirects=False,

@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-import msgspec
+from podium_actors.formats.json_bytes import encoded
 
 MAX_LEVELS = 100
 # Characters of a string, members of an array or object, and levels: each cuts harder.
@@ -20,7 +20,7 @@ _CUTS = (
 
 
 def json_size(value: object) -> int:
-    return len(msgspec.json.encode(value))
+    return len(encoded(value))
 
 
 def abridged(value: Any, max_bytes: int) -> Any:  # noqa: ANN401 - any JSON

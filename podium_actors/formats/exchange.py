@@ -1,11 +1,15 @@
 """One HTTP request and its answer, whatever saw them: a page, Metro, a proxy or a HAR file."""
 
 from collections.abc import Mapping
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 
 Headers = tuple[tuple[str, str], ...]  # in order; a name may repeat
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LAST_MS = 253_402_300_799_000  # the end of the year 9999
 
 
 class Body(msgspec.Struct, frozen=True):
@@ -43,6 +47,12 @@ class Exchange(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def pending(self) -> bool:
         return self.status is None and self.error is None and self.duration_ms is None
+
+
+def iso(at_ms: float) -> str:
+    """An app's or a file's clock may say anything."""
+    moment = _EPOCH + timedelta(milliseconds=min(max(at_ms, 0), _LAST_MS))
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def header(headers: Headers, name: str) -> str | None:

@@ -1,16 +1,13 @@
 """HTTP Archive 1.2."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
 from typing import Any
 from urllib.parse import parse_qsl
 
-from podium_actors.formats.exchange import Exchange, Headers, header
+from podium_actors.formats.exchange import Exchange, Headers, header, iso
 from podium_actors.version import __version__
 
 _UNKNOWN = -1
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_LAST_MS = 253_402_300_799_000  # the end of the year 9999
 
 
 def har_entry(exchange: Exchange) -> dict[str, Any]:
@@ -19,9 +16,8 @@ def har_entry(exchange: Exchange) -> dict[str, Any]:
     total = max(exchange.duration_ms or 0, exchange.wait_ms or 0, 0)
     wait = round(total if exchange.wait_ms is None else max(exchange.wait_ms, 0), 3)
     receive = round(max(total - wait, 0), 3)
-    started = _EPOCH + timedelta(milliseconds=min(max(exchange.started_ms, 0), _LAST_MS))
     entry = {
-        "startedDateTime": started.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+        "startedDateTime": iso(exchange.started_ms),
         "time": round(wait + receive, 3),
         "request": _request(exchange),
         "response": _response(exchange),
@@ -34,11 +30,6 @@ def har_entry(exchange: Exchange) -> dict[str, Any]:
 def har_of_entries(entries: Iterable[dict[str, Any]]) -> dict[str, Any]:
     creator = {"name": "podium-actors", "version": __version__}
     return {"log": {"version": "1.2", "creator": creator, "entries": list(entries)}}
-
-
-def to_har(exchanges: Iterable[Exchange]) -> dict[str, Any]:
-    """Redacts nothing itself."""
-    return har_of_entries(map(har_entry, sorted(exchanges, key=lambda e: e.started_ms)))
 
 
 def _request(exchange: Exchange) -> dict[str, Any]:

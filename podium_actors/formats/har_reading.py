@@ -6,17 +6,19 @@ import math
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import unquote_plus, urlencode, urlsplit
+from urllib.parse import unquote_plus, urlencode
 
 from podium_actors.errors import invalid
 from podium_actors.formats.bodies import body_of
 from podium_actors.formats.codings import unpacked
 from podium_actors.formats.exchange import Body, Exchange, Headers, header
+from podium_actors.formats.urls import is_http
 from podium_actors.formats.user_text import MistakeError, decode_text
 
 MAX_BYTES = 512 * 2**20
 _EXPORT_AGAIN = "Export it again as HAR, and wait until the export has ended."
 _FIREFOX_LIMIT = 1_000_000  # it cuts a body at about this size, and says so only in `size`
+_MAX_STATUS = 999
 _BODILESS = (101, 204, 205, 304)
 
 
@@ -47,9 +49,9 @@ def _exchange(number: int, entry: dict[str, Any]) -> Exchange | None:
     url, method = _text(request.get("url")), _text(request.get("method")).upper() or "GET"
     if not url:
         raise ValueError("no request.url")
-    if method == "CONNECT" or urlsplit(url).scheme not in ("http", "https"):
+    if method == "CONNECT" or not is_http(url):
         return None
-    status = int(_amount(response.get("status")) or 0) or None
+    status = int(min(_amount(response.get("status")) or 0, _MAX_STATUS)) or None
     headers, content = _headers(response.get("headers")), _object(response.get("content"))
     # Charles keeps the status of an answer that broke off.
     charles = _text(response.get("_charlesStatus")).upper()

@@ -43,7 +43,7 @@ _PARAMETER = re.compile(r"(?<=[?&#;])([^=&#;?]{1,200}+)=([^&#;?]++)")
 _FORM_PART = re.compile(r'(; name="([^"\r\n]{1,200}+)"\r?\n\r?\n)[^\r\n]++')
 _ELEMENT = re.compile(r"(<([\w:-]{2,64}+)>)[^<]++")
 _NOTHING = frozenset(("", "null", "undefined", "true", "false"))
-_MAX_DEPTH = 64
+MAX_DEPTH = 128
 
 
 @lru_cache(maxsize=2048)
@@ -98,7 +98,7 @@ def redact_headers(headers: Headers) -> Headers:
 
 def redact_json(value: Any, *, _secret: bool = False, _depth: int = 0) -> Any:  # noqa: ANN401
     """Keeps the structure. All that is under a secret's name is masked, but flags and nulls."""
-    if _depth > _MAX_DEPTH:
+    if _depth > MAX_DEPTH:
         return MASK
     if isinstance(value, list):
         return [redact_json(item, _secret=_secret, _depth=_depth + 1) for item in value]

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 from pydantic.alias_generators import to_camel
 
-from podium_actors.automation.capture.forms import Recordable
+from podium_actors.automation.capture.forms import Recordable, is_yaml
 from podium_actors.automation.steps import Artifact, InputFile
 from podium_actors.tools.declaration import Arguments, Done
 
@@ -41,7 +41,7 @@ class Capture(Recordable, Arguments):
         allowed = {"action", "udid", *_TAKES[self.action], *["session_id"] * of_a_session}
         if stray := self.model_dump(exclude_defaults=True).keys() - allowed:
             raise ValueError(f"{to_camel(min(stray))} does not go with action {self.action}")
-        if self.output_path and not self.output_path.endswith((".yaml", ".yml")):
+        if self.output_path and not is_yaml(self.output_path):
             raise ValueError("outputPath must end in .yaml or .yml")
         return self
 
@@ -72,7 +72,7 @@ class Captured(Done):
     coverage: dict[str, Any] | None = None
     recent_polls: list[dict[str, Any]] | None = None
     interactions: list[dict[str, Any]] | None = None
-    events: list[dict[str, Any]] | None = None
+    requests: list[dict[str, Any]] | None = None
     sessions: list[dict[str, Any]] | None = None
     total: int | None = None
     next_cursor: str | None = None
@@ -92,4 +92,4 @@ class Assertions(Arguments):
 class Asserted(Done):
     passed: bool = True
     verdict: str = "passed"
-    results: list[dict[str, Any]]
+    assertions: list[dict[str, Any]]

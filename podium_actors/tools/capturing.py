@@ -1,6 +1,7 @@
 """The bodies of `capture_session` and `network_assert`, loaded on first use."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from podium_actors.automation.capture import sessions
@@ -21,13 +22,14 @@ from podium_actors.errors import Code, PodiumError, excerpt, invalid
 from podium_actors.formats.abridge import abridged
 from podium_actors.formats.bodies import json_of
 from podium_actors.formats.capture import timeline
-from podium_actors.formats.capture.journey import is_among, journey_of
-from podium_actors.formats.capture.records import Recording, iso
-from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.capture.journey import journey_of
+from podium_actors.formats.capture.records import Recording
+from podium_actors.formats.exchange import Exchange, iso
 from podium_actors.formats.graphql import operation_name
 from podium_actors.formats.json_file import shaped
 from podium_actors.formats.stubs.scrubbing import Scrubber
 from podium_actors.formats.stubs.writing import MockingConfig
+from podium_actors.formats.urls import is_among
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.capture_forms import Asserted, Assertions, Capture, Captured
@@ -51,7 +53,7 @@ async def capture_session(args: Capture, ctx: Context) -> Captured:
         udid = args.udid and ctx.services.directory.bare(args.udid)
         return Captured(sessions=[row for row in rows if udid in (None, row["udid"])])
     pages, subject = ctx.services.pages, f"{args.action} of {args.session_id}"
-    key = "events" if args.action == "requests" else "interactions"
+    key = "requests" if args.action == "requests" else "interactions"
     if args.cursor:
         return _paged(pages.follow(subject, args.cursor), key, {})
     found = await sessions.find(ctx.services, args.session_id or "", ctx.deadline)
@@ -196,9 +198,9 @@ async def network_assert(args: Assertions, ctx: Context) -> Asserted:
         judged = await offload(lambda: judge_ended(checks, past), owner="captures")
     if error := failure_among(judged.results):
         verdict = "unverifiable" if error.code is Code.UNVERIFIABLE else "failed"
-        keys = {"ok": False, "passed": False, "verdict": verdict, "results": judged.results}
+        keys = {"ok": False, "passed": False, "verdict": verdict, "assertions": judged.results}
         raise FlowFailedError(error, keys)
-    return Asserted(results=judged.results)
+    return Asserted(assertions=judged.results)
 
 
 def failure_among(results: Sequence[dict[str, Any]]) -> PodiumError | None:
@@ -217,6 +219,12 @@ def failure_among(results: Sequence[dict[str, Any]]) -> PodiumError | None:
 
 async def save_segment(name: str, session_id: str, project: Project, ctx: Context) -> Stored:
     name, path = checked_name(name), registry_of(project)
+    if (lab := ctx.services.lab) and lab.owns(session_id):
+        raise PodiumError(
+            Code.UNSUPPORTED,
+            "A segment is made from a session's journal, and that one is on a lab's host.",
+            "Record the journey on one of this machine's devices. Lab sessions will match it.",
+        )
     project.require_chosen()
     await confine_path(path, ctx.host.settings, written=True)
     recording = (await sessions.find(ctx.services, session_id, ctx.deadline)).recording
@@ -236,6 +244,14 @@ async def save_segment(name: str, session_id: str, project: Project, ctx: Contex
         return register(path, entry)
 
     replaced = await offload(save, owner="flows")
+    elsewhere = (
+        "The flow lies outside the project, so its entry has a path of this machine. Before you "
+        "commit it, stop the session again with an outputPath in the project, and repeat this."
+    )
     return Stored(
-        name=name, path=str(path), fingerprint=done.fingerprint, replaced=replaced or None
+        name=name,
+        path=str(path),
+        fingerprint=done.fingerprint,
+        replaced=replaced or None,
+        next=None if Path(done.yaml_path).is_relative_to(project.root) else [elsewhere],
     )

@@ -2,8 +2,7 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
-from itertools import accumulate
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +12,21 @@ from podium_actors.automation.capture.asserting import judge_live
 from podium_actors.automation.capture.checks import USUAL_WINDOW_MS, Anchor, Check
 from podium_actors.automation.capture.compiling import Wish, check_output
 from podium_actors.automation.capture.feature import Feature
+from podium_actors.automation.capture.feature_text import data_of
 from podium_actors.automation.capture.scribe import wall_ms
 from podium_actors.automation.capture.session import Session
 from podium_actors.automation.confinement import confine, confine_path
-from podium_actors.automation.flow.model import StepResult
+from podium_actors.automation.flow.model import Block
+from podium_actors.automation.flow.stage import Stage
 from podium_actors.automation.network.replay import replaying
 from podium_actors.automation.runs.junit import junit_keys, report_pending
-from podium_actors.automation.runs.playing import Player, Recorder
+from podium_actors.automation.runs.playing import Player
 from podium_actors.automation.runs.trace import Trace, Track, masked_error, tracing
 from podium_actors.automation.saved.compiler import Program
 from podium_actors.devices.device import Operator
-from podium_actors.errors import PodiumError, invalid
+from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.formats.capture.records import Interaction
 from podium_actors.formats.json_file import shaped
-from podium_actors.formats.user_yaml import load_document
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload
@@ -36,6 +37,8 @@ from podium_actors.tools.flow_results import FlowFailedError
 from podium_actors.tools.loading import compiled, compiler_for
 
 _TEARDOWN_S = 10.0  # at least, when the run's own time is spent
+_EARLY_S = 0.05  # a timer may fire just before its time
+_TIME_LIMITS = {"setup": "the spec's setupTimeoutMs", "actions": "the spec's actionTimeoutMs"}
 _COMPILED_KEYS = ("yamlPath", "stubsDir", "timelinePath", "segmentFingerprint", "needsEnv")
 
 
@@ -92,6 +95,7 @@ async def _run(
         phases=compiler.variables(run.phases),
         duration_ms=round((now() - began) * 1000),
         trace=trace.path,
+        warnings=["A feature spec is not profiled."] if args.profile else None,
         **await junit_keys(trace, args.junit),
     )
     return result, run.error and masked_error(run.error, trace.mask)
@@ -100,7 +104,7 @@ async def _run(
 async def _read(text: str, path: Path | None, ctx: Context) -> Feature:
     """Its paths count from its own folder."""
     name = str(path or "yaml")
-    spec = await offload(lambda: shaped(Feature, load_document(text, name), name), owner="flows")
+    spec = await offload(lambda: shaped(Feature, data_of(text, name), name), owner="flows")
     paths = {
         key: str(user_path(str(path.parent / given) if path and given[0] != "~" else given))
         for key in ("flows_dir", "har_path", "output_path")
@@ -115,17 +119,42 @@ async def _read(text: str, path: Path | None, ctx: Context) -> Feature:
     return spec
 
 
-class _Marker(Recorder):
-    """Notes when each step began, and how many interactions there had been by then."""
+@dataclass
+class _Mark:
+    """As the condition of an action, it notes when that began. An action may have many steps."""
 
-    def __init__(self, track: Track, values: dict[str, str], session: Session | None) -> None:
-        super().__init__(track, values)
-        self.marks: list[tuple[float, int]] = []
-        self._done = session.recording.interactions if session else []
+    done: list[Interaction]
+    at: float = 0
+    earlier: int = 0  # how many interactions there had been by then
 
-    async def before(self, operator: Operator, step: StepResult) -> None:
-        self.marks.append((wall_ms(), len(self._done)))
-        await super().before(operator, step)
+    def time_limit_s(self, default_s: float) -> float:
+        return default_s
+
+    async def holds(self, operator: Operator, stage: Stage) -> bool:  # noqa: ARG002 - a `Condition`
+        self.at, self.earlier = wall_ms(), len(self.done)
+        return True
+
+
+def _marked(program: Program, spec: Feature, marks: list[_Mark]) -> Program:
+    root, steps = program.flow.root, iter(program.flow.root.body)
+    body = [
+        Block(action="action", title="", body=[next(steps) for _ in action.as_steps()], when=mark)
+        for action, mark in zip(spec.actions, marks, strict=True)
+    ]
+    return replace(program, flow=replace(program.flow, root=replace(root, body=body)))
+
+
+def _anchored(check: Check, marks: list[_Mark]) -> Check:
+    """An index counts the spec's actions, among them waits, which a session does not record."""
+    if not (check.after_action and check.after_action.kind == "index"):
+        return check
+    mark, *later = marks[int(check.after_action.value) :]
+    during = mark.done[mark.earlier : later[0].earlier if later else None]
+    own = [did for did in during if did.source == "dispatched" and did.action != "flow"]
+    lasted = own[-1].at + own[-1].lasted - own[0].at if own else 0
+    within = round(lasted) + (USUAL_WINDOW_MS if check.within_ms is None else check.within_ms)
+    anchor = Anchor(kind="timestamp", value=own[0].at if own else mark.at)
+    return check.model_copy(update={"after_action": anchor, "within_ms": within})
 
 
 @dataclass
@@ -140,7 +169,7 @@ class _Run:
     session_id: str | None = None
 
     async def all_phases(self) -> None:
-        await self._play("setup", self.ctx.deadline)
+        await self._play("setup", self.ctx.deadline, self.spec.setup_timeout_ms)
         if not self.error:
             try:
                 await self._record()
@@ -159,24 +188,24 @@ class _Run:
             error.code, message, error.remediation, candidates=error.candidates
         )
 
-    async def _play(
-        self, phase: str, deadline: Deadline, session: Session | None = None
-    ) -> list[tuple[float, int]]:
+    async def _play(self, phase: str, deadline: Deadline, limit_ms: int | None = None) -> None:
         if not (program := self.programs.get(phase)):
-            return []
-        player = Player(self.ctx.services, self.ctx.pace(stop_on_error=True), deadline)
+            return
+        until = min(deadline, Deadline.after(limit_ms / 1000)) if limit_ms else deadline
+        player = Player(self.ctx.services, self.ctx.pace(stop_on_error=True), until)
         with self.trace.track(phase, self.operator.device) as track:
-            marker = _Marker(track, dict(program.values), session)
-            result = await player.record(self.operator, program.flow, program.env, marker)
+            result = await player.play(self.operator, program, track)
             self.phases[phase] = {
                 "passed": True,
                 "ran": len(result.steps),
                 "durationMs": result.duration_ms,
             }
-            if (step := result.failure) and step.error:
-                self.phases[phase]["failedAt"] = step.where
-                self._fail(phase, step.error, track)
-        return marker.marks
+            if (step := result.failure) and (error := step.error):
+                if error.code is Code.TIMEOUT and until < deadline and until.remaining < _EARLY_S:
+                    message = f"It took over {limit_ms} ms."
+                    error = PodiumError(Code.TIMEOUT, message, f"Raise {_TIME_LIMITS[phase]}.")
+                self.phases[phase] |= {"failedAt": step.where} if step.where else {}
+                self._fail(phase, error, track)
 
     async def _record(self) -> None:
         spec, services, deadline = self.spec, self.ctx.services, self.ctx.deadline
@@ -190,13 +219,13 @@ class _Run:
                 for m in spec.mocks
             ]
             self.phases |= {"mocks": {"passed": True, "installed": ids[:20]}} if ids else {}
-            marks = await self._play("actions", deadline, session)
+            marks = [_Mark(session.recording.interactions) for _ in spec.actions]
+            self.programs["actions"] = _marked(self.programs["actions"], spec, marks)
+            await self._play("actions", deadline, spec.action_timeout_ms)
             if self.error:
                 return
             await asyncio.sleep(min(spec.settle_ms / 1000, deadline.remaining))
-            await self._assert(
-                [self._anchored(c, marks, session) for c in spec.assertions], session
-            )
+            await self._assert([_anchored(check, marks) for check in spec.assertions], session)
             usual = sessions.usual_output(services.host.settings, self.session_id)
             wish = Wish(Path(spec.output_path or usual))
             done = await sessions.finish(services, self.session_id, wish, self._tidier)
@@ -223,18 +252,3 @@ class _Run:
         with self.trace.track("assertions", self.operator.device) as track:
             if error := failure_among(results):
                 self._fail("assertions", error, track)
-
-    def _anchored(self, check: Check, marks: list[tuple[float, int]], session: Session) -> Check:
-        """An index counts the spec's actions, among them waits, which a session does not record."""
-        if not (check.after_action and check.after_action.kind == "index"):
-            return check
-        firsts = [0, *accumulate(len(action.as_steps()) for action in self.spec.actions)]
-        index, everything = int(check.after_action.value), session.recording.interactions
-        (at, start), (_, end) = (
-            [*marks, (0, len(everything))][firsts[i]] for i in (index, index + 1)
-        )
-        own = [d for d in everything[start:end] if d.source == "dispatched" and d.action != "flow"]
-        lasted = own[-1].at + own[-1].lasted - own[0].at if own else 0
-        within = round(lasted) + (USUAL_WINDOW_MS if check.within_ms is None else check.within_ms)
-        anchor = Anchor(kind="timestamp", value=own[0].at if own else at)
-        return check.model_copy(update={"after_action": anchor, "within_ms": within})

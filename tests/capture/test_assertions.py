@@ -16,11 +16,10 @@ from podium_actors.formats.capture.records import (
     Recording,
     Request,
     Target,
-    iso,
     line_of,
 )
 from podium_actors.formats.capture.tracked import tracked_in
-from podium_actors.formats.exchange import Body, Exchange
+from podium_actors.formats.exchange import Body, Exchange, iso
 from podium_actors.formats.redaction import MASK
 from tests.capture.conftest import commands, everything_in, start, stop
 from tests.harness import eventually
@@ -80,11 +79,11 @@ def check(server, tmp_path):
             "network_assert", sessionId=ID, assertions=[assertion]
         )
         assert len(json.dumps(payload)) < 10_000
-        if "results" not in payload:
+        if "assertions" not in payload:
             return payload["error"]
         assert is_error is not payload["passed"]
         assert payload["status"] == {"passed": "ok"}.get(payload["verdict"], payload["verdict"])
-        return payload["results"][0]
+        return payload["assertions"][0]
 
     return run
 

@@ -40,7 +40,7 @@ async def record(device, backend, app, output, email="ann@example.com"):
     read = await device.server.ok(
         "capture_session", action="requests", sessionId=session, filterPath="/api/"
     )
-    assert [event["url"] for event in read["events"]] == [
+    assert [event["url"] for event in read["requests"]] == [
         f"{backend.url}/api/{n}" for n in ("login", "items")
     ]
     assert TOKEN not in json.dumps([said, read])

@@ -172,6 +172,21 @@ async def test_sessions_are_shown_aborted_and_deleted(android, server, tmp_path)
     assert not list((tmp_path / "state" / "captures").iterdir())
 
 
+async def test_a_segment_moves_with_its_project(android, server, tmp_path):
+    first, moved = tmp_path / "first", tmp_path / "moved"
+    await server.ok("project", action="init", project=str(first))
+    session, naming = await start(android), {"action": "segment", "project": str(first)}
+    await stop(server, session)
+    outside = await server.ok("flow_store", name="a", sessionId=session, **naming)
+    assert "outside the project" in outside["next"][0]
+    await stop(server, session, outputPath=str(first / "recorded" / "A.YAML"))
+    assert "next" not in await server.ok("flow_store", name="a", sessionId=session, **naming)
+    first.rename(moved)
+    assert str(tmp_path) not in (moved / "segments" / "registry.json").read_text()
+    [segment] = (await server.ok("flow_store", project=str(moved)))["segments"]
+    assert segment["yamlPath"] == str(moved / "recorded" / "A.YAML")
+
+
 async def test_a_segment_is_known_again(android, server, tmp_path):
     project = str(tmp_path / "project")
     await server.ok("project", action="init", project=project)

@@ -82,7 +82,7 @@ async def test_a_yaml_flow_mocks_until_it_ends(proxied):
     read = await proxied.server.ok(
         "capture_session", action="requests", sessionId=session["sessionId"]
     )
-    assert read["events"][1]["responseBody"]["css"] == [1, "2", True, None, 0.5]
+    assert read["requests"][1]["responseBody"]["css"] == [1, "2", True, None, 0.5]
 
 
 @pytest.mark.parametrize(
@@ -213,6 +213,8 @@ async def test_a_missing_mitmdump_gets_its_command_and_the_phone_is_untouched(an
         ({**PLUMS, "matcher": {"urlPathEquals": "/api/items?page=1"}}, "no query"),
         ({**PLUMS, "failure": "reset"}, "needs one of"),
         ({"matcher": {}, "staticResponse": {"headers": {"a": "b\r\nc: d"}}}, "does not allow"),
+        ({"matcher": {}, "staticResponse": {"headers": {"a": "\ud83d"}}}, "does not allow"),
+        ({"matcher": {}, "staticResponse": {"jsonBody": ["\ud83d"]}}, "half of a character"),
         (
             {"matcher": {}, "responseTransform": {"jsonPatch": [{"op": "add", "path": "/a"}]}},
             "value",

@@ -120,17 +120,17 @@ async def test_proxyman(serve, sandbox, tmp_path):
         in (await server.error("network_mock", sessionId=f"s-{udid}", mock=mock))["message"]
     )
     twice = soon("https://a.test/1", "seconds")
-    session.write_text(archive(twice, twice, soon("https://b.test/", "seconds")))
+    below = soon("https://api.a.test:8443/2", "seconds")
+    session.write_text(archive(twice, twice, below, soon("https://b.test/", "seconds")))
     await feed.flush(Deadline.after(30))
     assert await feed.stop() == []
-    assert [each.url for each in heard] == ["https://a.test/1"] * 2
+    assert sorted(each.url[-1] for each in heard) == ["1", "1", "2"]
     assert "whole seconds" in feed.notes[-1]
 
 
 async def test_none_captures_nothing(android):
-    feed, _ = await listen(android.server, android.device.id, "none")
-    assert not feed.captures
-    await feed.stop()
+    feed, heard = await listen(android.server, android.device.id, "none")
+    assert (await feed.stop(), heard) == ([], [])
     mock = {"matcher": {}, "failure": "reset"}
     gone = await android.error("network_mock", sessionId=f"s-{android.device.id}", mock=mock)
     assert gone["code"] == "NOT_FOUND"

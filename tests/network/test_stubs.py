@@ -13,6 +13,7 @@ from podium_actors.bridges.resident import free_ports
 from podium_actors.errors import PodiumError
 from podium_actors.formats.bodies import body_of
 from podium_actors.formats.exchange import Body, Exchange
+from podium_actors.formats.redaction import MASK
 from podium_actors.formats.stubs.scrubbing import Scrubber
 from podium_actors.formats.stubs.writing import MockingConfig, stubs_of
 from tests import needs
@@ -76,6 +77,7 @@ ASKED = [
     ("GET", "http://a.test/feed?_=1&access_token=other", None, RECORDED[8]),
     ("POST", "http://a.test/graphql", call("Login", password="x", user="ann"), RECORDED[21]),
     ("POST", "http://a.test/graphql", call("User", id=3), None),
+    ("GET", "http://a.test/items?page=1&page=9&page=8", None, RECORDED[4]),
     ("GET", "http://a.test/items?page=3", None, None),
     ("GET", "http://c.test/me", None, None),
     ("GET", "http://a.test/v1x0/aab(c)", None, None),
@@ -171,6 +173,31 @@ def test_no_answer_is_made_up():
         MockingConfig(mode="include")
 
 
+async def test_an_odd_answer_spoils_no_replay(tmp_path):
+    headers = (("Bad Name", "x"), ("X-Cut", "a\rb"), ("Content-Type", "a\0"), ("Location", "/b"))
+    stubs = stubs_of([exchange("/a", "odd", status=999, response_headers=headers)])
+    async with stub_server(write_stubs(stubs, tmp_path), 0) as replay:
+        answer = await ask(replay.port, "GET", "http://a.test/a")
+    assert answer == (999, "application/json", "/b", b'"odd"')
+
+
+def test_a_secret_is_found_in_any_spelling():
+    scrubber = Scrubber([exchange("/in", {"token": TOKEN})], ["a/b c<d", "half\ud83d"])
+    shown = f"?p=a%2Fb%20c%3Cd <i>a/b c&lt;d</i> /{TOKEN}.json It is {TOKEN}."
+    assert scrubber.text(shown).replace(MASK, "*") == "?p=* <i>*</i> /*.json It is *."
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+async def test_a_mapping_as_people_save_it(tmp_path, encoding):
+    text = '{\n// for the demo\n"request": {"url": "/a"}, "response": {"body": "http://寿"}}'
+    (write_mapping(tmp_path, text, encoding) / "mappings/own.json").rename(
+        tmp_path / "mappings/OWN.JSON"
+    )
+    (tmp_path / "mappings/folder.json").mkdir()
+    async with stub_server(tmp_path, 0) as replay:
+        assert (await ask(replay.port, "GET", "http://a.test/a"))[3].decode() == "http://寿"
+
+
 async def test_other_routes_go_on_to_the_backend(tmp_path):
     with Backend(tmp_path, tls=False) as backend:
         config = MockingConfig(mode="include", routes=["/me"], proxyBaseUrl=backend.url)
@@ -180,7 +207,8 @@ async def test_other_routes_go_on_to_the_backend(tmp_path):
                 b"Cart"
                 in (await ask(replay.port, "POST", "http://a.test/graphql", call("Cart")))[3]
             )
-        assert backend.seen == [("POST", "/graphql")]
+            await ask(replay.port, "GET", "http://a.test/signed?s=a%2Fb%7e")
+        assert backend.seen == [("POST", "/graphql"), ("GET", "/signed?s=a%2Fb%7e")]
 
 
 def write_mapping(root, mapping, encoding="utf-8"):

@@ -11,16 +11,19 @@ from podium_actors.automation.capture.evidence import TOO_COARSE, Finding, Scene
 from podium_actors.automation.capture.scribe import wall_ms
 from podium_actors.automation.capture.session import Session
 from podium_actors.automation.capture.verdicts import verdict_on
-from podium_actors.formats.abridge import abridged
-from podium_actors.formats.capture.journey import is_among, journey_of
+from podium_actors.formats.abridge import abridged, json_size
+from podium_actors.formats.capture.journey import journey_of
 from podium_actors.formats.capture.records import Recording
 from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.stubs.scrubbing import Scrubber
+from podium_actors.formats.urls import may_be_among
 from podium_actors.formats.variables import map_texts
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.threads import offload
 
 _EVIDENCE_BYTES = 6000  # of all the assertions of a call
+_RESULT_BYTES = 7500
+_VERDICT = ("type", "passed", "verdict")
 _AGAIN_S = 0.25
 _HOST = re.compile(
     r"https?://([\w.-]+)|([\w-]+(?:\.[\w-]+)*\.(?:com|net|org|io|co|app|dev))(?:/|\Z)"
@@ -68,7 +71,19 @@ def judge(
                 **map_texts(_fitted(evidence, room), scrubber.text),
             }
         )
-    return Judged(results, open_until)
+    return Judged(_within_a_result(results), open_until)
+
+
+def _within_a_result(results: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Of too many, the passed keep only their verdict, and then the last of the others."""
+    fitted, excess = list(results), json_size(results) - _RESULT_BYTES
+    order = ("passed", "unverifiable", "failed")
+    *spare, _ = sorted(range(len(results)), key=lambda i: (order.index(results[i]["verdict"]), -i))
+    for i in spare:
+        if excess > 0:
+            fitted[i] = {key: results[i][key] for key in _VERDICT}
+            excess -= json_size(results[i]) - json_size(fitted[i])
+    return fitted
 
 
 def _within(
@@ -107,7 +122,7 @@ def _outside(check: Check, domains: Sequence[str]) -> Iterator[str]:
         for matcher in field if isinstance(field, list) else [field]:
             part = matcher.get("path_contains") if isinstance(matcher, dict) else None
             host = (named := _HOST.match(part or "")) and (named[1] or named[2])
-            if host and not is_among(f"http://{host}", [d.partition(":")[0] for d in domains]):
+            if host and not may_be_among(host, domains):
                 yield f"{host} is not among the session's filterDomains."
 
 

@@ -11,6 +11,9 @@ from podium_actors.ui.select.patterns import first_group
 
 USUAL_WINDOW_MS = 3000
 MAX_WINDOW_MS = 120_000
+MAX_ASSERTIONS = 100
+MAX_MATCHERS = 100
+MAX_FIELDS = 1000
 
 
 def _is_a_pattern(source: str) -> str:
@@ -40,7 +43,7 @@ class Matcher(Input):
         return self.model_dump(by_alias=True, exclude_none=True)
 
 
-Matchers = Annotated[list[Matcher], Field(min_length=1, max_length=100)]
+Matchers = Annotated[list[Matcher], Field(min_length=1, max_length=MAX_MATCHERS)]
 Millis = Annotated[float, Field(ge=0)]
 
 
@@ -137,7 +140,7 @@ class FieldCheck(Input):
 
 class Payload(OfResponse):
     type: Literal["payload"]
-    response_assertions: list[FieldCheck] = Field(min_length=1, max_length=200)
+    response_assertions: list[FieldCheck] = Field(min_length=1, max_length=MAX_FIELDS)
 
 
 class Sdui(OfResponse):
@@ -183,4 +186,4 @@ Check = Annotated[
 
 
 class Checks(Input):
-    assertions: list[Check] = Field(min_length=1, max_length=20)
+    assertions: list[Check] = Field(min_length=1, max_length=MAX_ASSERTIONS)

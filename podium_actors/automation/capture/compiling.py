@@ -13,8 +13,10 @@ import msgspec
 from podium_actors.automation.capture.script import MARK, Script, script_of
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.capture.journey import Journey, journey_of
-from podium_actors.formats.capture.records import Recording, encoded, iso
+from podium_actors.formats.capture.records import Recording
 from podium_actors.formats.capture.timeline import timeline_of
+from podium_actors.formats.exchange import iso
+from podium_actors.formats.json_bytes import pretty
 from podium_actors.formats.stubs.scrubbing import Scrubber
 from podium_actors.formats.stubs.writing import MockingConfig, Stubs, stubs_of
 from podium_actors.runtime.files import explained, write_atomically
@@ -86,14 +88,10 @@ def compile_recording(recording: Recording, secrets: Collection[str], wish: Wish
         for name, data in stubs.files.items():
             with open(os.path.join(draft, "wiremock", name), "wb") as file:  # noqa: PTH118, PTH123 - paths cost as much as the writes
                 file.write(data)
-        (draft / "manifest.json").write_bytes(_pretty(manifest))
-        (draft / "timeline.json").write_bytes(_pretty(timeline_of(shown, journey)))
+        (draft / "manifest.json").write_bytes(pretty(manifest))
+        (draft / "timeline.json").write_bytes(pretty(timeline_of(shown, journey)))
     write_atomically(wish.yaml_path, script.yaml.encode(errors="replace"))
     return Compiled(journey, script, stubs, folder)
-
-
-def _pretty(value: object) -> bytes:
-    return msgspec.json.format(encoded(value), indent=2) + b"\n"
 
 
 @contextmanager

@@ -6,13 +6,15 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from podium_actors.automation.app_steps import BundleId
-from podium_actors.automation.capture.checks import Check
+from podium_actors.automation.capture.checks import MAX_ASSERTIONS, Check
 from podium_actors.automation.capture.forms import Recordable
 from podium_actors.automation.network.forms import Mock
 from podium_actors.automation.steps import Artifact
 from podium_actors.formats.project_config import Text
 from podium_actors.models import Input
 
+MAX_WAIT_MS = 600_000
+_STEP_WAIT_MS = 30_000  # the most that one step waits
 _FIRST_ACTION = {"kind": "index", "value": 0}
 _VERBS = ("tap", "type", "inputText", "scroll", "wait", "assertVisible")
 
@@ -53,7 +55,7 @@ class _Action(Input):
     type: _Element | None = None
     input_text: _Element | None = None
     scroll: _Scroll | None = None
-    wait: int | None = Field(None, ge=0, le=30_000)
+    wait: int | None = Field(None, ge=0, le=MAX_WAIT_MS)
     assert_visible: _Element | None = None
     step: dict[str, Any] | None = None  # one of `run_steps`
 
@@ -82,7 +84,10 @@ class _Action(Input):
             return [{"scroll": self.scroll.direction}]
         if self.assert_visible:
             return [{"action": "waitFor", **self.assert_visible.selector()}]
-        return [self.step or {"action": "waitMs", "ms": self.wait}]
+        if self.step:
+            return [self.step]
+        whole, rest = divmod(self.wait or 0, _STEP_WAIT_MS)
+        return [{"action": "waitMs", "ms": ms} for ms in (*[_STEP_WAIT_MS] * whole, rest)]
 
 
 class Feature(Recordable):
@@ -92,11 +97,13 @@ class Feature(Recordable):
     setup: list[_FlowCall] = Field(default_factory=list)
     mocks: list[Mock] = Field(default_factory=list)
     actions: list[_Action] = Field(min_length=1)
-    assertions: list[Check] = Field(default_factory=list, max_length=20)
+    assertions: list[Check] = Field(default_factory=list, max_length=MAX_ASSERTIONS)
     teardown: list[_FlowCall] = Field(default_factory=list)
-    capture_mode: Literal["event-triggered", "polling"] | None = None
+    capture_mode: Literal["event-triggered", "polling"] | None = None  # accepted; we have one way
     polling_interval_ms: int = 0  # no hand takes part
-    settle_ms: int = Field(5000, ge=0, le=120_000)
+    settle_ms: int = Field(5000, ge=0, le=MAX_WAIT_MS)
+    setup_timeout_ms: int | None = Field(None, ge=1, le=2**31)
+    action_timeout_ms: int | None = Field(None, ge=1, le=2**31)
     flows_dir: str | None = None
     output_path: Artifact | None = None
 

@@ -8,7 +8,11 @@ from podium_actors.automation.network.forms import TrafficKind
 from podium_actors.automation.steps import InputFile
 from podium_actors.models import Input
 
-_MAX_NAME = 200
+MAX_NAME = 200
+
+
+def is_yaml(path: str) -> bool:
+    return path.lower().endswith((".yaml", ".yml"))
 
 
 class Recordable(Input):
@@ -32,9 +36,9 @@ class Recordable(Input):
             raise ValueError("metroPort must be from 1 to 65535")
         if (self.traffic == "har") != bool(self.har_path):
             raise ValueError("traffic har and harPath come together")
-        if len(self.name or "") > _MAX_NAME:
-            raise ValueError(f"name must have at most {_MAX_NAME} characters")
-        if any(not domain or "/" in domain for domain in self.filter_domains or ()):
+        if len(self.name or "") > MAX_NAME:
+            raise ValueError(f"name must have at most {MAX_NAME} characters")
+        if any(not d.strip("*.") or "/" in d or " " in d for d in self.filter_domains or ()):
             raise ValueError("filterDomains takes hosts, such as api.example.com")
         if not all(self.track_event_paths or ()):
             raise ValueError("trackEventPaths cannot hold an empty path")

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
+from podium_actors.automation.capture.forms import is_yaml
 from podium_actors.automation.flow.maestro.export import (
     Doubt,
     commands_for,
@@ -18,11 +19,12 @@ from podium_actors.automation.flow.maestro.export import (
 )
 from podium_actors.automation.vocabulary import AnyStep
 from podium_actors.errors import excerpt
-from podium_actors.formats.capture.journey import Journey, path_of
+from podium_actors.formats.capture.journey import Journey
 from podium_actors.formats.capture.records import Interaction, Opening, Target
 from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.maestro_text import Command
 from podium_actors.formats.redaction import MASK
+from podium_actors.formats.urls import path_of
 from podium_actors.ui.inference import is_transient
 
 MARK = "# Recorded by podium-actors"
@@ -72,7 +74,7 @@ def script_of(
 
 def _rerun(flow: Interaction | None) -> bool:
     """Any other flow is written out as the steps that it made."""
-    return bool(flow and flow.path.endswith((".yaml", ".yml")) and "failed" not in flow.options)
+    return bool(flow and is_yaml(flow.path) and "failed" not in flow.options)
 
 
 def _relative(path: str, folder: Path) -> str:

@@ -1,6 +1,7 @@
 """Named recordings, known again by their fingerprint. Everything here blocks."""
 
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from podium_actors.runtime.files import write_atomically
 from podium_actors.runtime.user_files import read_text
 
 VERSION = 1  # of each entry, since the file is a bare array
+_PATHS = ("yamlPath", "stubsDir")  # from the project's root if they are in it, since it is shared
 
 # A change reads the file and writes it back, so two at once would lose one.
 _changing = threading.Lock()
@@ -21,6 +23,17 @@ def registry_of(project: Project) -> Path:
 
 
 def segments_in(path: Path) -> list[dict[str, Any]]:
+    """With absolute paths."""
+    root = path.parents[1]
+    return [_with_paths(entry, lambda given: str(root / given)) for entry in _entries(path)]
+
+
+def _with_paths(entry: dict[str, Any], change: Callable[[Path], str]) -> dict[str, Any]:
+    given = {key: entry[key] for key in _PATHS if isinstance(entry.get(key), str)}
+    return entry | {key: change(Path(text)) for key, text in given.items()}
+
+
+def _entries(path: Path) -> list[dict[str, Any]]:
     entries = parse_json(read_text(path), path) if path.exists() else []
     if not isinstance(entries, list) or not all(map(_is_an_entry, entries)):
         raise invalid(f"{path} should list objects with a name and a fingerprint.", "Correct it.")
@@ -41,8 +54,14 @@ def segment_keys(entry: dict[str, Any]) -> dict[str, Any]:
 
 def register(path: Path, entry: dict[str, Any]) -> bool:
     """Whether it replaced an older one of its name."""
+    root = path.parents[1]
+
+    def portable(given: Path) -> str:
+        return given.relative_to(root).as_posix() if given.is_relative_to(root) else str(given)
+
     with _changing:
-        entries = segments_in(path)
+        entries = _entries(path)
         others = [each for each in entries if each["name"] != entry["name"]]
-        write_atomically(path, render_json([*others, {"version": VERSION, **entry}], path))
+        kept = [_with_paths(each, portable) for each in (*others, {"version": VERSION, **entry})]
+        write_atomically(path, render_json(kept, path))
     return len(others) < len(entries)

@@ -49,6 +49,11 @@ class Session:
     def status(self) -> str:
         return "compiling" if self._ending else "recording"
 
+    @property
+    def watches(self) -> bool:
+        """For what a hand does."""
+        return bool(self.opening.poll_ms) and len(self.recording.polls) < MAX_POLLS
+
     def summary(self) -> dict[str, object]:
         polls = self.recording.polls
         health = "failing" if polls and polls[-1].result == "error" else "ok"
@@ -58,7 +63,7 @@ class Session:
             "state": self.status,
             "traffic": self.opening.traffic,
             "requests": len(self.recording.exchanges),
-            "poller": health if self.opening.poll_ms else "off",
+            "poller": health if self.watches else "off",
         }
 
     def keep(self, entry: Entry) -> None:
@@ -81,7 +86,7 @@ class Session:
             len(b.text) for b in (exchange.request_body, exchange.response_body) if b
         )
         if self._bodies > MAX_BODIES:
-            self._missed(f"Bodies were no longer kept after {MAX_BODIES // 2**20} MB.")
+            self._missed(f"Bodies were no longer kept after {MAX_BODIES // 2**20} MiB.")
             exchange = msgspec.structs.replace(exchange, request_body=None, response_body=None)
         self.keep(Request(exchange=exchange))
 
@@ -119,7 +124,7 @@ class Session:
 
     async def _end(self, operator: Operator | None, aborted: str) -> list[str]:
         try:
-            if self.opening.poll_ms and not aborted:
+            if self.watches and not aborted:
                 with suppress(TimeoutError):  # for what a hand has only just done
                     await asyncio.wait_for(self.watcher.look(), _LAST_LOOK_S)
             if self.handle:
@@ -140,6 +145,8 @@ class Session:
                 )
             )
             await self.journal.close()
+        if self.opening.poll_ms and not self.watches:
+            problems.append(f"After {MAX_POLLS:,} reads of the screen, hands were not watched.")
         return problems + ([self.journal.failure.message] if self.journal.failure else [])
 
 
@@ -155,7 +162,7 @@ class _Vigil(Actor):
     async def _keep_watch(self) -> None:
         session = self._session
         while True:
-            polling = session.opening.poll_ms and len(session.recording.polls) < MAX_POLLS
+            polling = session.watches
             await asyncio.sleep(session.watcher.rest_s if polling else _IDLE_S)
             with suppress(PodiumError):  # the look will fail too, and is counted
                 session.sit_at(

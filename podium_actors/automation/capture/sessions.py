@@ -31,10 +31,10 @@ from podium_actors.formats.capture.records import (
     Lifecycle,
     Opening,
     Recording,
-    iso,
     line_of,
 )
 from podium_actors.formats.capture.tracked import USUAL_PATHS
+from podium_actors.formats.exchange import iso
 from podium_actors.formats.redaction import redact_url
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import explained
@@ -199,7 +199,10 @@ def listed(settings: Settings) -> list[dict[str, Any]]:
     """From each journal's first and last line. It blocks."""
     rows = []
     for _, path in _journals(settings)[:LISTED]:
-        with suppress(OSError, PodiumError, msgspec.DecodeError), path.open("rb") as file:
+        with (
+            suppress(OSError, PodiumError, msgspec.DecodeError, UnicodeError),
+            path.open("rb") as file,
+        ):
             opening = msgspec.json.decode(file.readline(), type=Opening)
             file.seek(max(path.stat().st_size - 16_384, 0))
             ends = []

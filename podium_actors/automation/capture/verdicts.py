@@ -35,7 +35,7 @@ def _parallelism(check: checks.Parallelism, scene: Scene) -> Finding:
         "count": len(hits),
         "actualSpanMs": round(span, 1),
         "avgGapMs": round(span / max(len(hits) - 1, 1), 1),
-        "events": scene.rows(hits),
+        "requests": scene.rows(hits),
     }
     told = f"{len(hits)} requests began within {span:.0f} ms"
     if len(hits) > 1 and abs(span - check.max_window_ms) < scene.grain_ms:
@@ -170,7 +170,7 @@ def _of_response(check: checks.Payload | checks.Sdui, scene: Scene) -> Finding:
         told = "No response was captured for it."
         return Finding("failed", told, {"matched": False, "mismatches": [f"$: {told}"]})
     body = hits[-1].response_body
-    evidence: dict[str, Any] = {"event": scene.row(hits[-1])}
+    evidence: dict[str, Any] = {"request": scene.row(hits[-1])}
     if body is None or body.truncated:
         return Finding("unverifiable", "Its body was not captured whole.", evidence)
     actual = json_of(body)

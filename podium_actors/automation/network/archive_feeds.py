@@ -8,11 +8,11 @@ from pathlib import Path
 
 import msgspec
 
-from podium_actors.automation.confinement import confine_path
+from podium_actors.automation.confinement import confine_path, serves_a_guest
 from podium_actors.automation.network.feed import Feed, Heard, Server, TrafficWish
 from podium_actors.bridges import proxyman
 from podium_actors.devices.device import Operator
-from podium_actors.errors import invalid
+from podium_actors.errors import Code, PodiumError, invalid
 from podium_actors.formats.exchange import Exchange
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import explained, user_path
@@ -46,6 +46,8 @@ class _ArchiveFeed(Feed):
             self.notes.append(_COARSE)
         since, seen = self._began_ms - self._began_ms % (1000 if coarse else 1), Counter[Hashable]()
         for exchange in archive:
+            if not self._wants(exchange.url):
+                continue
             call = exchange.url, exchange.started_ms, exchange.method, hash(exchange.request_body)
             seen[call] += coarse
             key = call, max(seen[call], 1)
@@ -66,6 +68,12 @@ class HarFeed(_ArchiveFeed):
     async def start(self, operator: Operator) -> None:
         if not self._wish.har_path:
             raise invalid("Traffic har needs a file.", "Give the path that you will export it to.")
+        if serves_a_guest(self._server.host.settings):
+            raise PodiumError(
+                Code.UNSUPPORTED,
+                "A lab's host cannot see a HAR file that is exported later on your machine.",
+                "Record with traffic proxy, page or metro.",
+            )
         self._path = user_path(str(self._wish.har_path))
         await confine_path(self._path, self._server.host.settings)
         if await offload(self._path.is_dir):
@@ -93,13 +101,12 @@ class HarFeed(_ArchiveFeed):
                 self.exported_at = min(self._stamp[0] / 1e6, time.time() * 1000)
                 self._take(archive)
                 fresh = self._told or self._unanswered
-                self._stale = None if fresh else f"{self._path} has nothing since the start."
+                scope = " of those filterDomains" if self._wish.domains else ""
+                self._stale = None if fresh else f"{self._path} has nothing since the start{scope}."
 
 
 class ProxymanFeed(_ArchiveFeed):
     async def start(self, operator: Operator) -> None:
-        if any(name.startswith("-") for name in self._wish.domains):
-            raise invalid("A domain begins with a dash.", "Give names such as api.example.com.")
         await self.flush(operator.deadline)  # so that a Proxyman which is not there shows now
         self.notes.append(
             f"Proxyman does not tell the traffic of {operator.device.id} apart from that of other "
@@ -108,4 +115,4 @@ class ProxymanFeed(_ArchiveFeed):
 
     async def flush(self, deadline: Deadline) -> None:
         async with self._reading:
-            self._take(await proxyman.export(self._server.host, self._wish.domains, deadline))
+            self._take(await proxyman.export(self._server.host, deadline))

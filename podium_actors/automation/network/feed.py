@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
-from urllib.parse import urlsplit
 
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.network.forms import TrafficKind
@@ -15,6 +14,7 @@ from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.devices.device import Operator
 from podium_actors.errors import PodiumError
 from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.urls import is_among, is_http
 from podium_actors.runtime.deadline import Deadline
 
 IN_FLIGHT_WAIT_S = 1.0
@@ -44,7 +44,6 @@ class Feed:
 
     def __init__(self, server: Server, wish: TrafficWish, heard: Heard) -> None:
         self.kind = wish.kind
-        self.captures = wish.kind != "none"
         self.notes: list[str] = []
         self.exported_at: float | None = None  # of a file, which holds nothing later
         self._server = server
@@ -52,7 +51,6 @@ class Feed:
         self._heard = heard
         self._began_ms = time.time() * 1000
         self._gaps: dict[str, None] = {}
-        self._domains = tuple(f".{name.lower().lstrip('*.')}" for name in wish.domains)
         self._stopped = False
 
     @property
@@ -100,13 +98,7 @@ class Feed:
         return []
 
     def _wants(self, url: str) -> bool:
-        try:
-            parts = urlsplit(url)
-        except ValueError:
-            return False
-        names = (f".{parts.hostname}", f".{parts.netloc}")
-        listed = not self._domains or any(name.endswith(self._domains) for name in names)
-        return listed and parts.scheme in ("http", "https")
+        return is_http(url) and is_among(url, self._wish.domains)
 
     def _tell(self, exchange: Exchange) -> None:
         if self._wants(exchange.url):

@@ -3,12 +3,15 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
+import msgspec
 from pydantic import AfterValidator, Field, model_validator
 
 from podium_actors.models import Input
 
 TrafficKind = Literal["proxy", "page", "metro", "har", "proxyman", "none"]
 MAX_MOCK_BODY = 8 * 2**20
+MAX_OPERATIONS = 1000
+MAX_DELAY_MS = 600_000
 
 
 class Matcher(Input):
@@ -22,6 +25,7 @@ class Matcher(Input):
 
     @model_validator(mode="after")
     def _can_match(self) -> Self:
+        _encodable(vars(self))
         if self.url_path_equals is not None and not re.fullmatch("/[^?]*", self.url_path_equals):
             raise ValueError(
                 "urlPathEquals must start with / and have no query; pathContains sees the whole URL"
@@ -37,10 +41,21 @@ def _sendable(headers: dict[str, str]) -> dict[str, str]:
     return headers
 
 
+def _encodable(value: object) -> object:
+    """Found out now, and not when a request is waiting for it."""
+    try:
+        data = value.encode() if isinstance(value, str) else msgspec.json.encode(value)
+    except (UnicodeError, RecursionError):
+        raise ValueError("holds half of a character, or nests too deeply") from None
+    if len(data) > MAX_MOCK_BODY:
+        raise ValueError(f"has more than {MAX_MOCK_BODY:,} bytes")
+    return value
+
+
 class StaticResponse(Input):
     status: int = Field(200, ge=200, le=599)
-    json_body: Any = None
-    body: str | None = Field(None, max_length=MAX_MOCK_BODY)
+    json_body: Annotated[Any, AfterValidator(_encodable)] = None
+    body: Annotated[str, AfterValidator(_encodable)] | None = None
     headers: Annotated[dict[str, str], AfterValidator(_sendable)] | None = None
 
     @model_validator(mode="after")
@@ -61,12 +76,13 @@ def _is_an_operation(operation: dict[str, Any]) -> dict[str, Any]:
     for pointer in (operation.get("path"), operation.get("from", "")):
         if not isinstance(pointer, str) or not re.fullmatch(r"(?:/(?:[^~]|~[01])*+)?", pointer):
             raise ValueError("path must be a JSON pointer, such as /items/0/name")
+    _encodable(operation)
     return operation
 
 
 class ResponseTransform(Input):
     json_patch: list[Annotated[dict[str, Any], AfterValidator(_is_an_operation)]] = Field(
-        min_length=1, max_length=1000
+        min_length=1, max_length=MAX_OPERATIONS
     )
 
 
@@ -76,7 +92,7 @@ class Mock(Input):
     static_response: StaticResponse | None = None
     response_transform: ResponseTransform | None = None
     failure: Literal["reset", "timeout"] | None = None
-    delay_ms: int = Field(0, ge=0, le=600_000)
+    delay_ms: int = Field(0, ge=0, le=MAX_DELAY_MS)
     times: int | None = Field(None, ge=1)
 
     @model_validator(mode="after")

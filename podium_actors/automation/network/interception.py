@@ -55,8 +55,8 @@ class Interception:
 
     @property
     def distrusting(self) -> list[str]:
-        """Hosts for which the device has never accepted the certificate."""
-        return [host or "an IP address" for host, trusts in self._trusts.items() if not trusts]
+        """Hosts for which the device has never accepted the certificate. An address is ""."""
+        return [host for host, trusts in self._trusts.items() if not trusts]
 
     async def decide(self, request: Exchange) -> Verdict:
         armed = None

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from podium_actors.automation.network.interception import Interception
     from podium_actors.automation.network.mocks import Armed
 
-MAX_MOCKS = 200  # for each device
+MAX_MOCKS = 1000  # for each device
 _WATCH_S = 0.25
 _RETRY_S = 2.0
 _RESTORE_S = 20.0
@@ -147,7 +147,7 @@ class Network:
     def distrust(self, proxy: "Interception", hosts: list[str]) -> list[str]:
         if not hosts:
             return []
-        named = ", ".join(hosts[:5])
+        named = ", ".join(host or "an IP address" for host in hosts[:5])
         warning = (
             f"The device refused the proxy's certificate for {named}, so those requests failed "
             "unseen. If they are not the app's, record with filterDomains. "

@@ -89,15 +89,15 @@ class Replay:
         return {key: value for key, value in report.items() if value is not None}
 
     def _choose(self, exchange: Exchange, *, proxied: bool) -> tuple[Stub | None, Request | None]:
-        book, stub, request = self._shelf.book, None, None
-        with suppress(ValueError):  # a malformed URL
+        book, stub, request, near = self._shelf.book, None, None, None
+        with suppress(ValueError, RecursionError):  # a malformed URL, or a bottomless body
             request = Request(exchange)
             stub = book.choose(request, proxied=proxied)
+            near = None if stub else book.near_miss(request, proxied=proxied)
         if stub:
             self._counts["passedOn" if stub.mapping.response.proxy_base_url else "served"] += 1
         else:
             self._counts["unmatched"] += 1
-            near = book.near_miss(request, proxied=proxied) if request else None
             miss = _described(exchange), near
             if miss in self._unmatched or len(self._unmatched) < _REMEMBERED:
                 self._unmatched[miss] += 1

@@ -8,6 +8,7 @@ from podium_actors.automation.network.feed import Feed, Heard, Server, TrafficWi
 from podium_actors.automation.network.forms import TrafficKind
 from podium_actors.devices.device import Operator
 from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.urls import may_be_among
 
 if TYPE_CHECKING:
     from podium_actors.automation.network.interception import Interception
@@ -34,7 +35,7 @@ class ProxyFeed(Feed):
 
     def _losses(self) -> list[str]:
         mishaps = dict.fromkeys(self._proxy.mishaps[self._earlier_mishaps :])
-        hosts = [host for host in self._proxy.distrusting if self._wants(f"https://{host}")]
+        hosts = [host for host in self._proxy.distrusting if may_be_among(host, self._wish.domains)]
         return [*mishaps, *self._server.network.distrust(self._proxy, hosts)]
 
     async def _close(self, operator: Operator | None) -> list[str]:

@@ -27,8 +27,8 @@ def load_stubs(path: Path) -> Shelf:
             return _of_har(path)
         roots = (path, path / "wiremock", *([path.parent] if path.name == "mappings" else ()))
         root = next((each.resolve() for each in roots if (each / "mappings").is_dir()), None)
-        found = (root / "mappings").rglob("*.json") if root else ()
-        files = sorted(file for file in found if not file.name.startswith("."))
+        found = (root / "mappings").rglob("*.[jJ][sS][oO][nN]") if root else ()
+        files = sorted(file for file in found if not (file.name.startswith(".") or file.is_dir()))
     if not root or not 0 < len(files) <= MAX_MAPPINGS:
         raise PodiumError(
             Code.FILE_ERROR,

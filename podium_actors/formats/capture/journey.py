@@ -2,8 +2,6 @@
 
 import bisect
 import hashlib
-import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import msgspec
@@ -11,6 +9,7 @@ import msgspec
 from podium_actors.formats.capture.records import Interaction, Recording
 from podium_actors.formats.capture.tracked import is_tracking
 from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.urls import path_of
 
 WINDOW_MS = 3000
 _TRUST = {"inferred": 0, "tracked": 1, "dispatched": 2}
@@ -41,21 +40,6 @@ class Journey:
     @property
     def preview(self) -> str:
         return " → ".join(map(_signature, self.steps))
-
-
-def path_of(url: str) -> str:
-    """Not by `urlsplit`, which raises on some of what apps send."""
-    place = url.partition("#")[0].partition("?")[0]
-    return "/" + place.partition("://")[2].partition("/")[2]
-
-
-def is_among(url: str, domains: Sequence[str]) -> bool:
-    """Each stands for its subdomains too, and none for all."""
-    server = "." + re.split("[/?#]", url.partition("://")[2])[0].rpartition("@")[2].lower()
-    endings = tuple(f".{domain.lower().lstrip('*.')}" for domain in domains)
-    return not endings or any(
-        name.endswith(endings) for name in (server, server.rpartition(":")[0])
-    )
 
 
 def _signature(step: Step) -> str:

@@ -1,16 +1,15 @@
 """A recording's journal: one JSON record to a line. Times are milliseconds since the epoch."""
 
-import json
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.json_bytes import encoded
 from podium_actors.formats.json_file import from_the_future
 
 VERSION = 1
@@ -69,7 +68,7 @@ class Interaction(Record, frozen=True, kw_only=True, tag="interaction"):
     text: str = ""  # what was typed; or a key, a direction, an app, a URL, a flow's name
     variable: str = ""  # stands for a text that is not kept
     options: tuple[str, ...] = ()  # clear, submit, long, double, system, failed, opaque
-    stroke: tuple[str, ...] = ()
+    stroke: tuple[Annotated[str, msgspec.Meta(pattern=r"^-?[0-9]{1,9}\Z")], ...] = ()
     flow: int = 0  # the number of the flow that it is, or is a part of
     path: str = ""
     doubt: str = ""
@@ -159,21 +158,8 @@ class Recording:
         return max(moments + [exchange.started_ms for exchange in self.exchanges])
 
 
-def iso(at_ms: float) -> str:
-    moment = datetime.fromtimestamp(at_ms / 1000, UTC)
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-
-
 def line_of(entry: Entry) -> bytes:
     return encoded(entry) + b"\n"
-
-
-def encoded(value: object) -> bytes:
-    try:
-        return msgspec.json.encode(value)
-    except UnicodeEncodeError:  # half of a surrogate pair, which a screen can hold
-        text = json.dumps(msgspec.to_builtins(value), ensure_ascii=False)
-        return text.encode(errors="replace")
 
 
 def read_journal(lines: Iterable[bytes], name: object) -> Recording:

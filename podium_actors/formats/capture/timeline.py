@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 
 from podium_actors.formats.capture.journey import Journey, Step
-from podium_actors.formats.capture.records import Interaction, Poll, Recording, iso
-from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.capture.records import Interaction, Poll, Recording
+from podium_actors.formats.exchange import Exchange, iso
 
 VERSION = 1
 Keys = dict[str, Any]

@@ -11,7 +11,7 @@ from podium_actors.formats.capture.records import Interaction, Target
 from podium_actors.formats.exchange import Exchange
 
 USUAL_PATHS = ("/__track",)
-_MAX_BODY = 100_000
+MAX_EVENT = 100_000
 _MAX_WORD = 300
 _SEARCHES = ("scroll", "swipe", "scrollUntilVisible", "swipeUntilVisible")
 _ACTIONS = {
@@ -29,7 +29,7 @@ def is_tracking(exchange: Exchange, paths: Sequence[str]) -> bool:
 def tracked_in(exchange: Exchange, since: float) -> Interaction | None:
     body = exchange.request_body
     try:
-        event = msgspec.json.decode(body.text[:_MAX_BODY]) if body else None
+        event = msgspec.json.decode(body.text[:MAX_EVENT]) if body else None
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return None
     if not isinstance(event, dict) or not (action := _ACTIONS.get(_word(event, "event"))):

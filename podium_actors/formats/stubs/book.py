@@ -3,20 +3,21 @@
 import base64
 import json
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import msgspec
 
 from podium_actors.errors import invalid
+from podium_actors.formats import jsonc
 from podium_actors.formats.exchange import Headers
+from podium_actors.formats.stubs.index import Index
 from podium_actors.formats.stubs.patterns import Request, Test, literal_path, tests_of
 from podium_actors.formats.user_text import MistakeError
 
-_STARTED = "Started"
 _REMEDY = "Correct it, or serve this folder with WireMock itself."
 _HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
+_NOT_IN_A_HEADER = re.compile(r"[\0-\x08\n-\x1f\x7f\ud800-\udfff]")
 _FRAMING = ("content-length", "transfer-encoding", "connection")
 
 
@@ -31,13 +32,17 @@ class Answer(msgspec.Struct, frozen=True):
         return tuple(pair for pair in self.headers if pair[0].lower() not in _FRAMING)
 
 
+def is_sendable(name: str, value: str) -> bool:
+    return bool(_HEADER_NAME.fullmatch(name)) and not _NOT_IN_A_HEADER.search(value)
+
+
 def check_header(name: str, value: str) -> None:
-    if not _HEADER_NAME.fullmatch(name) or re.search(r"[\0-\x08\n-\x1f\x7f]", value):
+    if not is_sendable(name, value):
         raise ValueError(f"the header {name[:60]!r} has a character that HTTP does not allow")
 
 
 class Response(msgspec.Struct, rename="camel", forbid_unknown_fields=True):
-    status: Annotated[int, msgspec.Meta(ge=200, le=599)] = 200
+    status: Annotated[int, msgspec.Meta(ge=200, le=999)] = 200
     status_message: str = ""
     headers: dict[str, str | list[str]] = {}
     body: str = ""
@@ -95,19 +100,23 @@ class Book:
 
     def __init__(self) -> None:
         self.size = 0
-        self._by_path: defaultdict[str | None, list[Stub]] = defaultdict(list)
+        self._index = Index[Stub]()
+        self._first: dict[str | None, Stub] = {}  # of each path
         self._states: dict[str, str] = {}
 
     def add(self, name: str, text: str) -> None:
         """A file holds one mapping, or a list of them under `mappings`."""
         try:
-            data = json.loads(text)
+            data = _loaded(text)
             listed = isinstance(data, dict) and "mappings" in data
             for mapping in msgspec.convert(data["mappings"] if listed else [data], list[_Mapping]):
                 self.size += 1
                 tests, answer = tests_of(mapping.request), _answer(mapping.response)
                 stub = Stub(name, mapping, tests, answer, (mapping.priority, -self.size))
-                self._by_path[literal_path(mapping.request)].append(stub)
+                self._first.setdefault(literal_path(mapping.request), stub)
+                self._index.add(
+                    stub, mapping.request, mapping.scenario_name, mapping.required_scenario_state
+                )
         except json.JSONDecodeError as error:
             raise MistakeError(name, error.lineno, f"{error.msg}.", _REMEDY) from None
         except (msgspec.ValidationError, ValueError, RecursionError) as error:
@@ -119,8 +128,8 @@ class Book:
         """Moves the chosen one's scenario on. A proxied request still bears its real host."""
         fitting = (
             stub
-            for stub in (*self._by_path.get(request.path, ()), *self._by_path[None])
-            if self._is_due(stub.mapping) and not stub.objection(request, proxied=proxied)
+            for stub in self._index.candidates(request, self._states)
+            if not stub.objection(request, proxied=proxied)
         )
         chosen = min(fitting, key=lambda stub: stub.rank, default=None)
         if chosen and chosen.mapping.new_scenario_state:
@@ -128,13 +137,16 @@ class Book:
         return chosen
 
     def near_miss(self, request: Request, *, proxied: bool) -> str | None:
-        for stub in self._by_path.get(request.path, ())[:1]:
+        if stub := self._first.get(request.path):
             return f"{stub.name} differs in {stub.objection(request, proxied=proxied) or 'state'}"
         return None
 
-    def _is_due(self, mapping: _Mapping) -> bool:
-        state = self._states.get(mapping.scenario_name, _STARTED)
-        return mapping.required_scenario_state in ("", state)
+
+def _loaded(text: str) -> Any:  # noqa: ANN401 - any JSON
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError:  # WireMock allows comments
+        return jsonc.loads(text)
 
 
 def _answer(response: Response) -> Answer:

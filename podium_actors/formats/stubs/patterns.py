@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import regex
 
 _MATCH_LIMIT_S = 0.05
-_MAX_REPEAT = 10_000
+MAX_REPEAT = 10_000
 _LITERAL = re.compile(r"(?:[^\\.^$*+?{}\[\]|()]|\\[^A-Za-z0-9])*+")
 _PATH_STEP = re.compile(r"\.([\w-]+)|\[(\d+)\]|\['([^']*)'\]")
 _PLACEHOLDERS: dict[str, type | tuple[type, ...]] = {
@@ -33,7 +33,7 @@ class Request:
     def __init__(self, exchange: Exchange) -> None:
         parts = urlsplit(exchange.url)
         self.exchange = exchange
-        self.path = parts.path or "/"
+        self.path = parts.path if parts.path.startswith("/") else f"/{parts.path}"
         self.target = f"{self.path}?{parts.query}" if parts.query else self.path
         self.query = parse_qsl(parts.query, keep_blank_values=True)
         self.host, self.port = host_and_port(exchange.url)
@@ -131,7 +131,7 @@ def _operator(kind: str, wanted: Any, options: dict[str, Any]) -> Callable[[str]
             return _matches(wanted)
         case "equalToJson", _:
             expected = json.loads(wanted) if isinstance(wanted, str) else wanted
-            return lambda text: _same(expected, _parsed(text), options)
+            return lambda text: _same(expected, parsed(text), options)
         case "matchesJsonPath", str() | {"expression": str()}:
             return _at_path({"expression": wanted} if isinstance(wanted, str) else dict(wanted))
     raise ValueError(f"{kind} is not supported, or not with that value")
@@ -156,7 +156,7 @@ def _matches(source: str) -> Callable[[str], bool]:
 def _compiled(source: str) -> "regex.Pattern[str]":
     import regex  # noqa: PLC0415 - heavy
 
-    if any(int(count) > _MAX_REPEAT for count in re.findall(r"\{(\d{1,12})", source)):
+    if any(int(count) > MAX_REPEAT for count in re.findall(r"\{(\d{1,12})", source)):
         raise ValueError("a regular expression repeats too often")
     try:
         return regex.compile(source, regex.DOTALL)
@@ -172,7 +172,7 @@ def _at_path(given: dict[str, Any]) -> Callable[[str], bool]:
     test = _text_test(given) if given else lambda found: found not in (None, "[]", "{}")
 
     def holds(text: str) -> bool:
-        value = _parsed(text)
+        value = parsed(text)
         for step in steps:
             try:
                 value = value[step] if isinstance(value, dict | list) else None
@@ -184,7 +184,7 @@ def _at_path(given: dict[str, Any]) -> Callable[[str], bool]:
 
 
 @lru_cache(maxsize=2)
-def _parsed(text: str) -> Any:  # noqa: ANN401 - any JSON
+def parsed(text: str) -> Any:  # noqa: ANN401 - any JSON
     try:
         return json.loads(text)
     except (ValueError, RecursionError):

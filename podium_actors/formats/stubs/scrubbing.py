@@ -1,5 +1,6 @@
 """Takes secrets out of answers that an app must still be able to use."""
 
+import html
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -38,7 +39,7 @@ class Scrubber:
     def learn(self, exchanges: Iterable[Exchange], typed: Iterable[str] = ()) -> None:
         self._typed |= set(filter(None, typed))
         long = (each for each in self._typed if len(each) >= _SHORTEST_TYPED)
-        spellings = {spell(each) for each in long for spell in (str, quote, quote_plus)}
+        spellings = {spelling for each in long for spelling in _spellings(each)}
         self._spellings = sorted(spellings, key=len, reverse=True)
         self._tokens |= {
             token
@@ -56,7 +57,15 @@ class Scrubber:
             text = text.replace(spelling, MASK)
         if not self._tokens:
             return text
-        return _TOKEN.sub(lambda word: MASK if word[0] in self._tokens else word[0], text)
+        return _TOKEN.sub(lambda word: self._word(word[0]), text)
+
+    def _word(self, word: str) -> str:
+        """A token may end a sentence, or name a file."""
+        if word in self._tokens:
+            return MASK
+        if (stem := word.rpartition(".")[0]) in self._tokens:
+            return MASK + word[len(stem) :]
+        return word
 
     def url(self, url: str) -> str:
         return self.text(redact_url(url))
@@ -89,7 +98,8 @@ class Scrubber:
             with suppress(LookupError, ValueError):
                 return self._document(data.decode(charset), content_type).encode(charset)
         for spelling in self._spellings:  # of the same length, which a binary format may record
-            data = data.replace(spelling.encode(), b"*" * len(spelling.encode()))
+            secret = spelling.encode(errors="replace")
+            data = data.replace(secret, b"*" * len(secret))
         return data
 
     def _document(self, text: str, content_type: str) -> str:
@@ -102,6 +112,12 @@ class Scrubber:
         for pattern in (_LITERAL, _TOKEN):
             text = pattern.sub(lambda m: redact_text(m[0]) if _looks_random(m[0]) else m[0], text)
         return self.text(text)
+
+
+def _spellings(secret: str) -> set[str]:
+    """As it is, in a URL or a form, and in a page."""
+    data = secret.encode(errors="replace")
+    return {secret, quote(data), quote(data, safe=""), quote_plus(data), html.escape(secret)}
 
 
 def _looks_random(text: str) -> bool:

@@ -5,16 +5,19 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
-from urllib.parse import urlsplit
 
 import msgspec
 from pydantic import Field, model_validator
 
 from podium_actors.formats.bodies import bytes_of, json_of
 from podium_actors.formats.exchange import Body, Exchange, header
+from podium_actors.formats.json_bytes import pretty
 from podium_actors.formats.redaction import redact_url
+from podium_actors.formats.stubs.book import is_sendable
+from podium_actors.formats.stubs.index import STARTED
 from podium_actors.formats.stubs.routes import Route, request_patterns, route_of
 from podium_actors.formats.stubs.scrubbing import Scrubber
+from podium_actors.formats.urls import is_http
 from podium_actors.models import Input
 
 VERSION = 1
@@ -23,7 +26,7 @@ _MAX_NAME = 100
 _NOT_REPLAYED = re.compile(
     "(?i)content-(type|length|encoding|md5|digest)|transfer-encoding|connection|keep-alive|date"
     "|server|via|age|etag|expires|last-modified|cache-control|alt-svc|strict-transport-security"
-    "|trailer|upgrade|proxy-.*|:.*"
+    "|trailer|upgrade|proxy-.*"
 )
 
 
@@ -71,9 +74,9 @@ def stubs_of(
     scrubber = None if keep_secrets else scrubber or Scrubber(ordered)
     calls: defaultdict[Route, list[Exchange]] = defaultdict(list)
     for exchange in ordered:
+        if not is_http(exchange.url):
+            continue
         try:
-            if urlsplit(exchange.url).scheme not in ("http", "https"):
-                continue
             route = route_of(exchange, scrubber)
         except ValueError:
             stubs.skipped.append(f"{redact_url(exchange.url)[:200]}: its URL is malformed")
@@ -94,7 +97,7 @@ def stubs_of(
     if config.mode != "full" and config.proxy_base_url:
         onward = {"proxyBaseUrl": config.proxy_base_url.rstrip("/")}
         fallback = {"priority": 99, "request": {"urlPattern": ".*"}, "response": onward}
-        stubs.files["mappings/_proxy_fallback.json"] = _pretty(fallback)
+        stubs.files["mappings/_proxy_fallback.json"] = pretty(fallback)
     return stubs
 
 
@@ -124,10 +127,10 @@ def _add(
         mapping = {"priority": 1, "request": request, "response": response}
         if len(replies) > 1:
             mapping["scenarioName"] = names[0]
-            mapping["requiredScenarioState"] = "Started" if turn == 1 else f"call {turn}"
+            mapping["requiredScenarioState"] = STARTED if turn == 1 else f"call {turn}"
         if turn < len(replies):
             mapping["newScenarioState"] = f"call {turn + 1}"
-        stubs.files[f"mappings/{name}.json"] = _pretty({**mapping, "metadata": ours})
+        stubs.files[f"mappings/{name}.json"] = pretty({**mapping, "metadata": ours})
         stubs.files[f"__files/{fixture}"] = reply.body
         stubs.routes.append(
             {
@@ -159,18 +162,14 @@ def _status(exchange: Exchange) -> int:
 def _reply(exchange: Exchange, scrubber: Scrubber | None) -> _Reply:
     body = exchange.response_body or Body("")
     kind = header(exchange.response_headers, "content-type") or exchange.mime_type
-    if not kind:
+    if not (kind and is_sendable("Content-Type", kind)):
         kind = "text/plain" if body.text and json_of(body) is None else "application/json"
     if not body.base64:  # it was decoded, and is stored as UTF-8
         kind = re.sub(r"(?i)charset=\"?(?!utf-8)[\w-]+\"?", "charset=utf-8", kind)
     values: defaultdict[str, list[str]] = defaultdict(list)
     for name, value in exchange.response_headers:
-        if not _NOT_REPLAYED.fullmatch(name):
+        if is_sendable(name, value) and not _NOT_REPLAYED.fullmatch(name):
             values[name.title()].append(scrubber.header(name, value) if scrubber else value)
     headers = {name: each if len(each) > 1 else each[0] for name, each in values.items()}
     data = scrubber.body(body, kind) if scrubber else bytes_of(body)
     return _Reply(_status(exchange), {"Content-Type": kind, **headers}, data or b"{}")
-
-
-def _pretty(value: object) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(value), indent=2) + b"\n"
