@@ -1,4 +1,5 @@
 import asyncio
+import json
 import os
 import subprocess
 import sys
@@ -8,10 +9,15 @@ from pathlib import Path
 import nats
 import pytest
 
+from podium_actors.bridges.resident import free_ports
+from podium_actors.formats.stubs.writing import stubs_of
 from podium_actors.sandbox import make_apk, make_app
 from tests.automation.runs.conftest import COUNT, hits, trace_of, write_flows
+from tests.har import to_har
 from tests.harness import APP, eventually
 from tests.lab.rig import listed
+from tests.network.rig import SHOP, write_stubs
+from tests.network.test_stubs import exchange
 from tests.over_http.client import served
 from tests.over_http.test_watching import frame_of, labels
 
@@ -60,6 +66,38 @@ async def test_a_session_is_found_by_its_id_and_compiled_here(agent, lab, tmp_pa
     assert "tapOn" in (tmp_path / "a.yaml").read_text()
     assert Path(done["timelinePath"]).parent.parent == tmp_path
     assert Path(done["timelinePath"]).exists()
+
+
+async def test_stubs_go_along_as_a_har_file_or_by_their_mappings(agent, lab, tmp_path):
+    udid, phone = lab.phone("lab1")
+    [port] = free_ports(1)
+    phone.install_shop(f"http://127.0.0.1:{port}")
+    recorded = [
+        exchange("/api/login", {"token": "t"}, {"user": "ann"}),
+        exchange("/api/items", {"items": [{"name": "Limes"}]}),
+    ]
+    (tmp_path / "a.har").write_text(json.dumps(to_har(recorded)))
+    write_stubs(stubs_of(recorded), tmp_path / "root")
+    flow = f"appId: {SHOP}\n---\n- launchApp\n- tapOn: Sign in\n- assertVisible: Limes\n"
+    for stubs in ("a.har", "root/mappings"):
+        run = await agent.ok("run_flow", udid=udid, yaml=flow, stubsDir=stubs, stubServerPort=port)
+        assert run["replay"]["served"] == 2
+
+
+async def test_what_a_lab_cannot_do_is_refused_as_such(agent, lab, tmp_path):
+    udid, phone = lab.phone("lab1")
+    (tmp_path / "gradlew").touch()
+    har = {"action": "start", "bundleId": APP, "traffic": "har", "harPath": "later.har"}
+    await agent.ok("project", action="init", project="p")
+    for tool, arguments in (
+        ("run_flow", {"udid": udid, "yaml": HEADER + "- tapOn: Count\n- assertWithAI: fine\n"}),
+        ("app_build", {"action": "test", "udids": [udid], "projectPath": str(tmp_path)}),
+        ("capture_session", {"udid": udid, **har}),
+        ("flow_store", {"action": "segment", "name": "a", "sessionId": "lab1/0", "project": "p"}),
+    ):
+        error = await agent.error(tool, **arguments)
+        assert (error["code"], "lab's host" in error["message"]) == ("UNSUPPORTED", True), error
+    assert hits(phone) == []
 
 
 async def test_steps_take_and_bring_files(agent, lab, tmp_path):

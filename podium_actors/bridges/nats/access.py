@@ -25,7 +25,7 @@ class Access:
 
 
 def ways_in(settings: Settings) -> list[Access]:
-    urls = (settings.nats_url or "").split(",")
+    urls = (settings.nats_url or "").strip(", ").split(",")
     keys = _keys(settings.nats_creds.expanduser()) if settings.nats_creds else {}
     return [_access(url.strip(), keys, settings) for url in urls]
 
@@ -39,6 +39,7 @@ def _access(url: str, keys: dict[str, Any], settings: Settings) -> Access:
     try:
         parts = urlsplit(url if "://" in url else f"nats://{url}")
         host, port = parts.hostname, parts.port or 4222
+        (host or "").encode("idna")  # as the resolver will
     except ValueError:
         raise wrong from None
     extra = parts.path.strip("/") or parts.query or parts.fragment

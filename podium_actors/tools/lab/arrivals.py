@@ -98,7 +98,7 @@ class Arrivals:
             await offload(lambda: self._write(parcel, path), owner="parcels")  # noqa: B023
 
     def _write(self, parcel: Parcel, path: Path) -> None:
-        is_report = path.name in _REPORTS or path.suffix == ".xml"
+        is_report = path.name in _REPORTS or path.suffix.lower() == ".xml"
         if parcel.stored and not is_report:
             return
         with explained("read", path):
@@ -132,7 +132,7 @@ class Arrivals:
         if path.suffix.lower() in _MEDIA:
             return path.is_relative_to(needs.here) or path.is_relative_to(project.root)
         folders = project.flows_dir, *records_of(project)
-        return path.suffix in SUFFIXES and any(map(path.is_relative_to, folders))
+        return path.suffix.lower() in SUFFIXES and any(map(path.is_relative_to, folders))
 
 
 def _holds_output(folder: Path, needs: Needs) -> bool:

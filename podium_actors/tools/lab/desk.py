@@ -55,7 +55,7 @@ class Desk:
     async def receive(self, message: Msg) -> None:
         try:
             frame = wire.decode(message.data)
-        except (ValueError, RecursionError):
+        except ValueError:
             logger.warning("ignored a message that is not of this protocol")
             return
         running = self._running.get(frame.id)

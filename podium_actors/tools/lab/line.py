@@ -7,15 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
 from nats.aio.msg import Msg
 
 from podium_actors.bridges.nats.bus import Bus, nobody_listened
-from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, outcome_unknown
+from podium_actors.errors import Code, PodiumError, UndeliveredError, outcome_unknown
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.tools.lab import wire
 from podium_actors.tools.lab.wire import Card, Frame, Json
-from podium_actors.version import __version__
 
 Hear = Callable[[Any], None]
 
@@ -60,14 +58,7 @@ class Line:
                 f"No worker named {self.host} is in the lab now.",
                 f"Take a udid from device_list, or start podium-actors worker --name {self.host}.",
             )
-        card = msgspec.json.decode(said, type=Card)
-        if (card.protocol, card.version) != (wire.PROTOCOL, __version__):
-            raise UndeliveredError(
-                Code.UNSUPPORTED,
-                f"{self.host} runs podium-actors {excerpt(card.version, 40)} (protocol "
-                f"{card.protocol}), and this is {__version__} (protocol {wire.PROTOCOL}).",
-                "Install the same version on both, and restart them.",
-            )
+        card = wire.card_of(said, self.host)
         self._card, self._greeted_at, self._offset = card, now(), card.clock - now()
         return card
 

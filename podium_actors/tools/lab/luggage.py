@@ -88,10 +88,10 @@ class Porter:
 
     def _items(self, needs: Needs) -> dict[Path, Item]:
         items = {path: self._item(path) for path in needs.inputs}
-        if sum(len(item.data or "") for item in items.values()) > MAX_SMALL_BYTES:
+        if sum(len((i.data or "").rstrip("=")) * 3 // 4 for i in items.values()) > MAX_SMALL_BYTES:
             raise invalid(
-                f"The call's flows make over {MAX_SMALL_BYTES // 2**20} MB, too much to send.",
-                "Name fewer, with files or dir.",
+                f"The call's small files make over {MAX_SMALL_BYTES // 2**20} MiB.",
+                "Name fewer flows or stubs.",
             )
         return items
 
@@ -102,7 +102,7 @@ class Porter:
             stats = [(file, file.stat()) for file in files]
             size = sum(stat.st_size for _, stat in stats)
             if size > MAX_FILE_BYTES:
-                limit = f"{MAX_FILE_BYTES // 2**30} GB"
+                limit = f"{MAX_FILE_BYTES // 2**30} GiB"
                 raise invalid(f"{path} is over {limit}, too large to send.", "Run on its own host.")
             if size <= SMALL_BYTES and not bundle:
                 return Item(portable(path), data=base64.b64encode(path.read_bytes()).decode())

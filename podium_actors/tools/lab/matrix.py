@@ -6,8 +6,10 @@ broker's timer cannot tell a slow device from a dead one, and would run it twice
 
 import asyncio
 import secrets
+from collections.abc import Iterator
 from contextlib import AsyncExitStack, suppress
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -53,8 +55,8 @@ class _Account:
         self.changed = asyncio.Event()
 
     @property
-    def unfinished(self) -> list[Job]:
-        return [*self.queued.values(), *self.to_hand_out, *self.held.values()]
+    def unfinished(self) -> Iterator[Job]:
+        return chain(self.queued.values(), self.to_hand_out, self.held.values())
 
     async def assign(self, udid: str) -> bool:
         """Puts the device among `held` or `pulling`. False once no job can come its way."""
@@ -115,7 +117,7 @@ class _LabMatrix(Matrix):
                     stays = [group.create_task(self._on(*each, deadline)) for each in hosts.items()]
                     for stay in stays:
                         stay.add_done_callback(lambda _: self._account.changed.set())
-                    while self._account.unfinished and not all(stay.done() for stay in stays):
+                    while any(self._account.unfinished) and not all(s.done() for s in stays):
                         self._account.changed.clear()
                         await self._account.changed.wait()
                     for stay in stays:  # whoever still waits for a turn has nothing to wait for

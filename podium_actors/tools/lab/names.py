@@ -2,7 +2,8 @@
 
 import re
 
-HOST = r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}"
+MAX_NAME = 32
+HOST = f"[A-Za-z0-9][A-Za-z0-9_-]{{0,{MAX_NAME - 1}}}"
 ROUTING_KEYS = ("udid", "sessionId", "cursor")
 _HOSTED = re.compile(f"({HOST})/(.+)", re.DOTALL)
 _PICK = re.compile(r"\s*\w+\s*=")

@@ -111,9 +111,17 @@ class _Search:
         if name == "dir":
             self.flows(path)
         elif name == "stubs_dir":
-            self._needs.inputs.update(files_in(path))
+            self.stubs(path)
         elif name != "project":
             self.add(path)
+
+    def stubs(self, path: Path) -> None:
+        """A HAR file, a folder, or the `mappings` of one, whose fixtures lie beside it."""
+        self.add(path)
+        for folder in (path, *[path.parent / "__files"] * (path.name == "mappings")):
+            for file in files_in(folder):
+                confine_read(file, self._settings)
+                self._needs.inputs.add(file)
 
     def output(self, name: str, path: Path) -> None:
         """Whoever refuses to overwrite something must see that it is there."""
@@ -127,16 +135,16 @@ class _Search:
         if os.path.isdir(folder):  # noqa: PTH112 - this one never raises
             self._needs.folders.add(folder)
             for path in files_in(folder):
-                if path.suffix in SUFFIXES:
+                if path.suffix.lower() in SUFFIXES:
                     self.add(path)
 
     def add(self, path: Path) -> None:
-        is_bundle = path.suffix == ".app" and os.path.isdir(path)  # noqa: PTH112 - as above
+        is_bundle = path.suffix.lower() == ".app" and os.path.isdir(path)  # noqa: PTH112 - as above
         if path in self._needs.inputs or not (is_bundle or os.path.isfile(path)):  # noqa: PTH113
             return
         confine_read(path, self._settings)
         self._needs.inputs.add(path)
-        if path.suffix in SUFFIXES:
+        if path.suffix.lower() in SUFFIXES:
             self.follow(_text_of(path), path.parent)
 
     def steps(self, value: object) -> None:

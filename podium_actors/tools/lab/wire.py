@@ -10,9 +10,10 @@ import msgspec
 
 from podium_actors.bridges.nats.bus import Bus
 from podium_actors.bridges.nats.jetstream import Objects
-from podium_actors.errors import Code, PodiumError, UndeliveredError
+from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
+from podium_actors.version import __version__
 
-PROTOCOL = 1
+PROTOCOL = 1  # goes up with any change to a message: see tests/lab/test_protocol.py
 PULSE_S = 1.0
 LEASE_S = 5.0  # a worker ends the calls of a caller that is silent for this long
 SILENT_PULSES = 7  # and only after that does the caller give the worker up
@@ -22,11 +23,16 @@ _ROOM = 1024  # in a message, for all but its body
 Json = dict[str, Any]
 
 
-class Card(msgspec.Struct, frozen=True):
-    """A worker's answer to a greeting. Its first two keys are the same in every version."""
+class _Edition(msgspec.Struct, frozen=True):
+    """The same in every version, as is the subject of a greeting."""
 
     protocol: int
     version: str
+
+
+class Card(_Edition, frozen=True):
+    """A worker's answer to a greeting."""
+
     instance: str = ""
     clock: float = 0
     state_dir: str = ""
@@ -49,6 +55,24 @@ def desk_subject(host: str, instance: str) -> str:
     return f"podium.desk.{host}.{instance}"
 
 
+def card_of(data: bytes, host: str) -> Card:
+    """A desk's subject is known only from a card, so no call ever reaches another version."""
+    remedy = "Install the same version of podium-actors on both, and restart them."
+    try:
+        theirs = msgspec.json.decode(data, type=_Edition)
+        if (theirs.protocol, theirs.version) == (PROTOCOL, __version__):
+            return msgspec.json.decode(data, type=Card)
+    except (ValueError, RecursionError):
+        message = f"What answers to the name {host} does not speak the lab's protocol."
+        raise UndeliveredError(Code.UNSUPPORTED, message, remedy) from None
+    raise UndeliveredError(
+        Code.UNSUPPORTED,
+        f"{host} runs podium-actors {excerpt(theirs.version, 40)} (protocol {theirs.protocol}), "
+        f"and this is {__version__} (protocol {PROTOCOL}).",
+        remedy,
+    )
+
+
 def encode(value: object) -> bytes:
     try:
         return msgspec.json.encode(value, enc_hook=str)
@@ -60,8 +84,11 @@ def decode(data: bytes) -> Frame:
     """Raises `ValueError` for what is no frame."""
     try:
         return msgspec.json.decode(data, type=Frame)
-    except ValueError:
-        return msgspec.convert(json.loads(data), Frame)
+    except (ValueError, RecursionError):  # half an emoji, as `encode` wrote it
+        try:
+            return msgspec.convert(json.loads(data), Frame)
+        except RecursionError:
+            raise ValueError("it nests too deeply") from None
 
 
 async def packed(frame: Frame, bus: Bus, until: float | None = None) -> bytes:
