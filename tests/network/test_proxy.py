@@ -9,6 +9,7 @@ import aiohttp
 import psutil
 import pytest
 
+from podium_actors.automation.network.forms import Mock
 from podium_actors.bridges.resident import free_ports
 from podium_actors.sandbox import Sandbox
 from tests.harness import environment, eventually, in_process, over_stdio
@@ -197,6 +198,12 @@ async def test_a_simulator_is_pointed_by_hand_and_its_sessions_mocks_end_with_it
             assert (await server.ok("network_mock", action="list"))["total"] == 0
 
 
+@pytest.mark.parametrize("answer", [{"headers": {"a": "\ud83d"}}, {"jsonBody": ["\ud83d"]}])
+def test_a_files_mock_cannot_hold_half_a_character(answer):
+    with pytest.raises(ValueError, match="character"):
+        Mock.model_validate({"matcher": {}, "staticResponse": answer})
+
+
 async def test_a_missing_mitmdump_gets_its_command_and_the_phone_is_untouched(android):
     error = await android.error("network_mock", mock=PLUMS)
     assert error["code"] == "TOOLCHAIN_MISSING"
@@ -213,8 +220,6 @@ async def test_a_missing_mitmdump_gets_its_command_and_the_phone_is_untouched(an
         ({**PLUMS, "matcher": {"urlPathEquals": "/api/items?page=1"}}, "no query"),
         ({**PLUMS, "failure": "reset"}, "needs one of"),
         ({"matcher": {}, "staticResponse": {"headers": {"a": "b\r\nc: d"}}}, "does not allow"),
-        ({"matcher": {}, "staticResponse": {"headers": {"a": "\ud83d"}}}, "does not allow"),
-        ({"matcher": {}, "staticResponse": {"jsonBody": ["\ud83d"]}}, "half of a character"),
         (
             {"matcher": {}, "responseTransform": {"jsonPatch": [{"op": "add", "path": "/a"}]}},
             "value",
