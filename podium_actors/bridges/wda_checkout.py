@@ -35,8 +35,8 @@ def sought_project(settings: Settings) -> Sought:
     return Sought(_Checkout(PROJECT, GET_WDA, usual), "WebDriverAgent")
 
 
-async def fetch(host: Host) -> bool:
-    """Whether it had to. The folder appears whole or not at all."""
+async def fetch(host: Host) -> None:
+    """Unless that was done before. The folder appears whole or not at all."""
     if host.settings.wda_project:
         raise invalid(
             "PODIUM_WDA_PROJECT names the WebDriverAgent to build, so none was fetched.",
@@ -44,7 +44,7 @@ async def fetch(host: Host) -> bool:
         )
     folder = _fetched(host.settings)
     if await offload((folder / PROJECT).is_dir):
-        return False
+        return
     with explained("write", folder):
         await offload(lambda: folder.parent.mkdir(parents=True, exist_ok=True))
         beside = await offload(lambda: tempfile.TemporaryDirectory(dir=folder.parent))
@@ -53,7 +53,6 @@ async def fetch(host: Host) -> bool:
             await offload(lambda: _put_in_place(draft, folder))
         finally:
             await offload(beside.cleanup)
-    return True
 
 
 def _fetched(settings: Settings) -> Path:

@@ -47,13 +47,11 @@ async def driver_setup(args: Setup, ctx: Context) -> SetUp:
     If ready is false it is still building: call again.
     """
     wanted = args.team or await _team_of_the_project(ctx.host.settings)
-    fetched = False
-    if args.fetch and _agent_of((await ctx.observe(args.udid)).device).build:
-        fetched = await wda_checkout.fetch(ctx.host)
+    replaced = args.fetch and await _fetch(_agent_of((await ctx.observe(args.udid)).device))
     async with ctx.operate(args.udid) as operator:
         wda = _agent_of(operator.device)
         build = wda.build
-        team = await _prepare(wda, wanted, force=args.force or fetched)
+        team = await _prepare(wda, wanted, force=args.force or replaced)
     ready = await _comes_up(wda, ctx)
     return SetUp(
         status="ok" if ready else "needs_retry",
@@ -89,6 +87,16 @@ def _agent_of(device: Device) -> WdaUi:
         f"{device.id} does not use WebDriverAgent.",
         "Android needs no set-up. For iOS, unset PODIUM_DISABLE_NATIVE.",
     )
+
+
+async def _fetch(wda: WdaUi) -> bool:
+    """Whether that takes the place of another copy. An agent that the user runs needs none."""
+    if wda.build is None:
+        return False
+    project = wda.build.tools.project
+    before = await project.find()
+    await wda_checkout.fetch(wda.build.tools.host)
+    return before not in (None, await project.find())
 
 
 async def _prepare(wda: WdaUi, team: str | None, *, force: bool) -> str | None:
