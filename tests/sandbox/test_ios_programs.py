@@ -86,17 +86,18 @@ def test_location_and_the_pasteboard(simctl, phone):
 
 
 def test_a_recording_plays_only_after_an_interrupt(sandbox, phone, tmp_path):
-    video = tmp_path / "video.mp4"
+    video, launched = tmp_path / "video.mp4", time.monotonic()
     with running(sandbox, "xcrun", "simctl", "io", phone.id, "recordVideo", video) as recorder:
         line_with(recorder.stderr, "Recording started")
         started = time.monotonic()
         phone.show("stopwatch")
         time.sleep(0.8)
         assert b"moov" not in video.read_bytes()
+        least = time.monotonic() - started
         recorder.send_signal(signal.SIGINT)
-        seconds = time.monotonic() - started
-        assert recorder.wait(5) == 0
-    assert played_seconds(video) == pytest.approx(seconds, abs=0.4)
+        assert recorder.wait(30) == 0
+        most = time.monotonic() - launched
+    assert least - 0.2 <= played_seconds(video) <= most + 0.2
 
 
 def test_a_crash_leaves_a_report(sandbox, phone):

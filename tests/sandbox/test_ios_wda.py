@@ -1,7 +1,6 @@
 import http.client
 import json
-import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from urllib.parse import urlsplit
 from xml.etree import ElementTree as ET
 
@@ -110,14 +109,15 @@ def test_a_second_session_ends_the_first(url, phone):
 
 
 def test_status_passes_a_slow_read_but_a_tap_waits(url, phone):
-    session, phone.faults.slow_source = open_session(url), 1
+    session, phone.faults.slow_source = open_session(url), 100
     with ThreadPoolExecutor() as pool:
-        started, read = time.monotonic(), pool.submit(ask, url, "GET", "/source")
+        read = pool.submit(ask, url, "GET", "/source")
         eventually(lambda: phone.journal.calls[-1].method == "GET /source")
         assert ask(url, "GET", "/status")[1]["ready"]
-        assert not read.done()
-        ask(url, "POST", f"{session}/wda/tap", {"x": 5, "y": 5})
-    assert phone.journal.touches[0].at - started >= 1
+        tap = pool.submit(ask, url, "POST", f"{session}/wda/tap", {"x": 5, "y": 5})
+        held = wait([read, tap], timeout=0.3).not_done, len(phone.journal.touches)
+        phone.faults.slow_source = 0
+    assert (held, len(phone.journal.touches)) == (({read, tap}, 0), 1)
 
 
 def test_w3c_actions_the_audit_and_the_banner(url, phone):

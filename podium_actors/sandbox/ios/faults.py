@@ -8,7 +8,7 @@ from podium_actors.sandbox.app.faults import Faults
 @dataclass(slots=True)
 class IosFaults(Faults):
     slow_source: float = 0
-    """Seconds that WebDriverAgent's `/source` takes, over and above the usual delay."""
+    """Seconds that WebDriverAgent's `/source` takes beyond its delay. Lowering it frees a read."""
     slow_idb_tree: float = 0
     """The same for the companion's whole tree."""
     slow_hit_test: float = 0

@@ -4,13 +4,11 @@ import asyncio
 import io
 import json
 import signal
-import time
 
 import psutil
 import pytest
 from PIL import Image
 
-from podium_actors.sandbox import Delays
 from tests.harness import APP, eventually, in_process, over_stdio
 
 
@@ -125,20 +123,19 @@ async def test_f15_a_slow_tree_ends_at_its_deadline_and_holds_up_no_other(with_w
     slow, other = server.on(sandbox.simulators[0]), server.on(sandbox.add_simulator())
     other.device.show("home")
     await asyncio.gather(slow.ok("inspect_screen"), other.ok("inspect_screen"))
-    slow.device.faults.slow_source = 3
+    slow.device.faults.slow_source = 1000
     await slow.ok("tap_on", x=5, y=400)
     assert slow.device.journal.reads["wda"] == 1
 
-    began = time.monotonic()
-    reading = asyncio.create_task(slow.error("tap_on", text="Count", timeoutMs=100))
-    await other.ok("tap_on", text="Count")
-    assert not reading.done()
-    error = await reading
-    assert time.monotonic() - began < 2
+    error, _ = await asyncio.gather(
+        slow.error("tap_on", text="Count", timeoutMs=100), other.ok("tap_on", text="Count")
+    )
     assert (error["code"], "screenshot" in error["remediation"]) == ("TIMEOUT", True)
 
     # WebDriverAgent is still at that read. A tap queued behind it would land after its call.
     assert (await slow.error("tap_on", x=5, y=410, timeoutMs=100))["code"] == "TIMEOUT"
+    await other.ok("tap_on", text="Count")
+    slow.device.faults.slow_source = 0
     await slow.ok("tap_on", x=5, y=420)
     assert points(slow.device) == [(5, 400), (5, 420)]
 
@@ -247,9 +244,11 @@ async def test_a_system_alert_hides_the_app_and_only_its_buttons_are_tapped(eith
 
 
 async def test_a_first_build_outlasts_the_call_that_began_it(wda, sandbox):
-    wda.device.delays = Delays(wda_build=2.5)
+    sandbox.toolchain.hanging.add("xcodebuild build-for-testing")
+    await wda.ok("app_list")  # finding the device is no part of the wait below
     error = await wda.error("tap_on", x=5, y=400, timeoutMs=500)
     assert ("still starting" in error["message"], error["retryable"]) == (True, True)
+    sandbox.toolchain.hanging.clear()
     await wda.ok("tap_on", text="Count")
     assert wda.hits == ["count"]
     assert [run.status for run in sandbox.runs("xcodebuild", "build-for-testing")] == [0]

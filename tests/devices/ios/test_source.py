@@ -7,7 +7,7 @@ import pytest
 
 from podium_actors.bridges.wda_checkout import RELEASE, REPOSITORY
 from podium_actors.errors import PodiumError
-from podium_actors.sandbox import Delays, Identity, make_app
+from podium_actors.sandbox import Identity, make_app
 from podium_actors.settings import Settings
 from podium_actors.tools.catalogue import TOOLS, listing
 from tests import needs
@@ -18,7 +18,10 @@ def ids(listed):
     return [device["udid"] for device in listed["ios"]]
 
 
-async def test_all_platforms_are_listed_from_one_run_of_each_tool(server, sandbox, simulator):
+async def test_all_platforms_are_listed_from_one_run_of_each_tool(
+    server, sandbox, simulator, monkeypatch
+):
+    monkeypatch.setattr("podium_actors.devices.ios.source.CACHE_S", 600)
     phone, off = sandbox.add_iphone(), sandbox.add_simulator(booted=False)
     sandbox.add_simulator(available=False)
     android = sandbox.add_android()
@@ -194,9 +197,11 @@ async def test_setup_names_the_manual_step_that_is_missing(with_wda, sandbox, fa
 
 async def test_setup_that_outlasts_its_call_lists_the_steps_meanwhile(with_wda, sandbox):
     phone = (await with_wda()).on(sandbox.add_iphone())
-    phone.device.delays = Delays(wda_build=2.5)
-    waiting, _ = await phone.call("driver_setup", timeoutMs=1500)
+    sandbox.toolchain.hanging.add("xcodebuild build-for-testing")
+    await phone.ok("app_list")  # finding the device is no part of the wait below
+    waiting, _ = await phone.call("driver_setup", team="TEAM000001", timeoutMs=1000)
     assert (waiting["status"], len(waiting["manualSteps"])) == ("needs_retry", 4)
+    sandbox.toolchain.hanging.clear()
     await phone.ok("driver_setup")
     assert len(sandbox.runs("xcodebuild", "build-for-testing")) == 1
 
@@ -263,12 +268,11 @@ async def test_setup_fetches_only_when_asked_and_then_once(serve, sandbox, simul
     assert list((tmp_path / "state/wda-source").iterdir()) == []
 
     await asyncio.gather(*(device.ok("driver_setup", fetch=True) for _ in range(2)))
-    builds = len(sandbox.runs("xcodebuild", "build-for-testing"))
     mirror.rename(mirror.with_name("gone"))
     await device.ok("driver_setup", fetch=True)
     (fetched,) = (tmp_path / "state/wda-source").iterdir()
     assert str(fetched / "WebDriverAgent.xcodeproj") in sandbox.runs("xcodebuild")[-1].argv
-    assert len(sandbox.runs("xcodebuild", "build-for-testing")) == builds
+    assert len(sandbox.runs("xcodebuild", "build-for-testing")) == 1
 
 
 async def test_setup_fetches_nothing_over_the_users_own_checkout(wda):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import time
 
 from podium_actors.sandbox.app import touch
 from podium_actors.sandbox.ios.nodes import Node, Snapshot
@@ -31,7 +32,9 @@ async def page_source(request: Request) -> Json:
     form = request.query.get("format", "xml").lower()
     if form not in {"xml", "json"}:
         raise WdaError("invalid argument", f"Unknown source format '{form}'")
-    await pause(request.device.faults.slow_source)
+    began = time.monotonic()
+    while time.monotonic() - began < request.device.faults.slow_source:
+        await pause(0.02)
     snapshot = await read(request)
     excluded = tuple(request.query.get("excluded_attributes", "").split(","))
     excluded += ("focused",) * request.device.faults.old_wda
