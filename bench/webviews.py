@@ -23,7 +23,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1]))
 from tests.web.servers import running_chromium, serving_site
 
 ROUNDS, EACH = 20, 50
-PAUSES, PAUSE_S = 7, 1.1  # longer than a chosen page is remembered
+PAUSES, PAUSE_S = 15, 1.1  # longer than a chosen page is remembered
 COUNT = "++window.count"
 
 

@@ -392,6 +392,17 @@ async def test_the_tools_serve_the_browser_device_too(browser, site):
 
 
 @ANDROID
+async def test_pages_are_listed_afresh_over_one_pipe(phone, site):
+    await goto(phone, site.page("Start"))
+    pipes = phone.device.journal.pipes.copy()
+    shown = (await phone.ok("webview_inspect"))["webview"]
+    assert shown["isVisible"]
+    assert phone.device.journal.pipes == pipes
+    phone.app.shows_webview = False
+    assert not (await phone.ok("webview_inspect", webviewId=shown["id"]))["webview"]["isVisible"]
+
+
+@ANDROID
 async def test_a_frozen_app_does_not_hold_up_the_one_in_front(phone, site):
     device, hung_up = phone.device.device, threading.Event()
 

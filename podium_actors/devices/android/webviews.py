@@ -11,12 +11,13 @@ from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.bridges.cdp_page import CdpInspector
 from podium_actors.bridges.mobilecli import MobilecliLink, mobilecli_program
 from podium_actors.bridges.page_link import Connect
-from podium_actors.bridges.page_listing import decode_listing, fetch_listing
+from podium_actors.bridges.page_listing import LIMIT_S, ListOn, SocketListings, decode_listing
 from podium_actors.devices.backends import Backends
 from podium_actors.devices.pages import HostedPage, PageHosting
 from podium_actors.devices.webviews import MobilecliPages, PageLinks, not_inspectable
 from podium_actors.errors import PodiumError, excerpt
 from podium_actors.formats.redaction import redact_text
+from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle, Policy
 from podium_actors.ui.geometry import Rect
@@ -69,13 +70,13 @@ class _Found(msgspec.Struct):
 
 def android_pages(host: Host, adb: AdbDevice, parent: Handle) -> Backends[PageHosting]:
     settings, program = host.settings, mobilecli_program(host.settings)
+    policy = Policy(idle_s=settings.idle_ms / 1000)
     link = parent.child(
-        MobilecliPages.name,
-        lambda: MobilecliLink(host, program, adb.serial),
-        Policy(idle_s=settings.idle_ms / 1000),
+        MobilecliPages.name, lambda: MobilecliLink(host, program, adb.serial), policy
     )
+    listings = parent.child("pages", lambda: SocketListings(adb.connect_socket), policy)
     return Backends(
-        DevtoolsPages(adb, PageLinks(parent, settings)),
+        DevtoolsPages(adb, listings, PageLinks(parent, settings)),
         MobilecliPages(program, link, PageLinks(parent, settings), OPT_IN),
         lacking=OPT_IN,
     )
@@ -84,8 +85,9 @@ def android_pages(host: Host, adb: AdbDevice, parent: Handle) -> Backends[PageHo
 class DevtoolsPages:
     name = "cdp"
 
-    def __init__(self, adb: AdbDevice, links: PageLinks) -> None:
+    def __init__(self, adb: AdbDevice, listings: Handle, links: PageLinks) -> None:
         self._adb = adb
+        self._listings = listings
         self._links = links
         self._sockets: list[str] = []
 
@@ -128,6 +130,8 @@ class DevtoolsPages:
         )
 
     async def _ask_all(self) -> list[_Found]:
+        if len(self._sockets) == 1:
+            return await self._ask(self._sockets[0])
         asking = [asyncio.create_task(self._ask(name)) for name in self._sockets]
         try:
             for answer in asyncio.as_completed(asking):
@@ -140,9 +144,8 @@ class DevtoolsPages:
                 task.cancel()
 
     async def _ask(self, name: str) -> list[_Found]:
-        dial = functools.partial(self._adb.connect_socket, name)
         try:
-            body = await fetch_listing(name, "http://localhost", "/json/list", dial)
+            body = await self._listings.ask(ListOn(name), Deadline.after(LIMIT_S))
             targets = decode_listing(name, body, _Target)
         except PodiumError:
             return []  # its app has ended, or is frozen
