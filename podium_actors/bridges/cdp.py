@@ -20,6 +20,7 @@ Listener = Callable[[str, dict[str, Any]], None]
 Params = Mapping[str, object] | None
 logger = logging.getLogger(__name__)
 
+AT_A_STRETCH = 8  # messages read before others get the loop
 _LEADING_ID = re.compile(rb'\{\s*"id":\s*(\d+)')
 
 
@@ -28,6 +29,38 @@ class RefusedError(PodiumError):
 
     number = 0  # JSON-RPC's: -32601 for a method that it does not have
     reason = ""
+
+
+def result_of(peer: str, method: str, answer: dict[str, Any]) -> dict[str, Any]:
+    """`failure` is an error of ours, put where an answer will no longer come."""
+    if failure := answer.get("failure"):
+        raise failure
+    if error := answer.get("error"):
+        fields: dict[str, Any] = error if isinstance(error, dict) else {"message": error}
+        reason = excerpt(str(fields.get("message")))
+        refusal = RefusedError(
+            Code.COMMAND_FAILED, f"{peer} refused {method}: {reason}.", "Correct the request."
+        )
+        refusal.number, refusal.reason = fields.get("code", 0), reason
+        raise refusal
+    result = answer.get("result")
+    return result if isinstance(result, dict) else {}
+
+
+def script_threw(what: object) -> PodiumError:
+    return PodiumError(
+        Code.COMMAND_FAILED,
+        f"The script threw: {excerpt(str(what))}",
+        "Correct the script, or wait until the page has what it needs.",
+    )
+
+
+def not_json(why: str) -> PodiumError:
+    return PodiumError(
+        Code.COMMAND_FAILED,
+        f"The script ran, but its value is not JSON: {why}.",
+        "Return plain data, without cycles, symbols or windows.",
+    )
 
 
 class CdpSession:
@@ -72,14 +105,9 @@ class CdpSession:
         try:
             request = {"id": number, "method": method, "params": params or {}}
             await self._write({**request, "sessionId": session} if session else request)
-            message = await answer
+            return result_of(self._peer, method, await answer)
         finally:
             del self._waiting[number]
-        if failure := message.get("failure"):
-            raise failure
-        if error := message.get("error"):
-            raise self._refusal(method, error)
-        return message.get("result") or {}
 
     def abandon_calls(self, error: PodiumError) -> None:
         """Fails the commands in flight, when an event says that they will get no answer."""
@@ -113,7 +141,9 @@ class CdpSession:
         try:
             for count in itertools.count(1):
                 self._deliver(decode_message(await self._socket.recv(decode=False)))
-                if not count % 64:  # a flood is always ready, and must not starve the loop
+                if (
+                    not count % AT_A_STRETCH
+                ):  # a flood is always ready, and must not starve the loop
                     await asyncio.sleep(0)
         except ConnectionClosed:
             pass
@@ -125,19 +155,11 @@ class CdpSession:
             if (answer := self._waiting.get(number)) and not answer.done():
                 answer.set_result({key: message.get(key) for key in ("result", "error")})
         elif isinstance(method := message.get("method"), str) and "sessionId" not in message:
+            params = message.get("params")
             try:
-                self._listener(method, message.get("params") or {})
+                self._listener(method, params if isinstance(params, dict) else {})
             except Exception:
                 logger.exception("a listener of %s failed on %s", self._peer, method)
-
-    def _refusal(self, method: str, error: object) -> RefusedError:
-        fields: dict[str, Any] = error if isinstance(error, dict) else {"message": error}
-        reason = excerpt(str(fields.get("message")))
-        refusal = RefusedError(
-            Code.COMMAND_FAILED, f"{self._peer} refused {method}: {reason}.", "Correct the request."
-        )
-        refusal.number, refusal.reason = fields.get("code", 0), reason
-        return refusal
 
     def _lost(self) -> PodiumError:
         sent = self._socket.protocol.close_sent
@@ -161,7 +183,7 @@ def decode_message(data: bytes) -> dict[str, Any]:
         except (msgspec.DecodeError, UnicodeDecodeError):
             # JavaScript's strings may hold half a surrogate pair, which no result can carry.
             text = json.dumps(json.loads(data.decode(errors="replace")), ensure_ascii=False)
-            message = json.loads(text.encode(errors="replace"))
+            message = json.loads(text.encode(errors="replace"), parse_constant=lambda _: None)
     except (ValueError, RecursionError):
         found = _LEADING_ID.match(data)
         error = {"message": "its answer is not JSON, or is nested too deeply"}

@@ -5,7 +5,14 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Self
 
-from podium_actors.bridges.cdp import CdpSession, Listener, Params, RefusedError
+from podium_actors.bridges.cdp import (
+    CdpSession,
+    Listener,
+    Params,
+    RefusedError,
+    not_json,
+    script_threw,
+)
 from podium_actors.bridges.cdp_frames import Frames
 from podium_actors.bridges.websocket import Dial
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, invalid
@@ -115,19 +122,11 @@ class CdpInspector:
         except RefusedError as error:
             if not any(words in error.reason for words in _NOT_JSON):
                 raise
-            raise PodiumError(
-                Code.COMMAND_FAILED,
-                f"The script ran, but its value is not JSON: {error.reason}.",
-                "Return plain data, without cycles, symbols or windows.",
-            ) from None
+            raise not_json(error.reason) from None
         if thrown := answer.get("exceptionDetails"):
             what = thrown.get("exception") or {}
             words = what.get("description") or str(what.get("value", thrown.get("text")))
-            raise PodiumError(
-                Code.COMMAND_FAILED,
-                f"The script threw: {excerpt(words.partition(chr(10) + '    at ')[0])}",
-                "Correct the script, or wait until the page has what it needs.",
-            )
+            raise script_threw(words.partition("\n    at ")[0])
         result = answer.get("result") or {}
         return result.get("value", result.get("unserializableValue"))
 

@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from podium_actors.bridges.cdp import Params
+from podium_actors.bridges.cdp import Params, script_threw
 from podium_actors.bridges.page_travel import assign, could_not_load, travel
-from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
+from podium_actors.errors import Code, PodiumError, UndeliveredError
 
 Call = Callable[[str, dict[str, object]], Awaitable[bytes]]
 
@@ -37,11 +37,7 @@ class MobilecliInspector:
         if answer.get("thrown") == "no eval":
             answer = await self._run(expression.rstrip().rstrip(";"))
         if "thrown" in answer:
-            raise PodiumError(
-                Code.COMMAND_FAILED,
-                f"The script threw: {excerpt(str(answer['thrown']))}",
-                "Correct the script, or wait until the page has what it needs.",
-            )
+            raise script_threw(answer["thrown"])
         return answer.get("value")
 
     async def navigate(self, url: str) -> None:

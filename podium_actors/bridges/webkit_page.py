@@ -8,20 +8,25 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from podium_actors.bridges.cdp import Listener, Params, RefusedError
+from podium_actors.bridges.cdp import Listener, Params, RefusedError, not_json, script_threw
 from podium_actors.bridges.page_travel import assign, could_not_load
 from podium_actors.bridges.webkit_pulse import Pulse
 from podium_actors.bridges.webkit_session import Channel, TooLongError, WebKitSession
-from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
+from podium_actors.errors import Code, PodiumError, UndeliveredError
 
 _PEER = "The page"
-_TARGET_LIMIT_S = 5.0
+_FIRST_TARGET_LIMIT_S, _TARGET_LIMIT_S = 1.0, 5.0
+_DETACHING_S = 0.2
 _HANDOVER_S = 1.0  # in which a redirect to a third site gets its own target
 _ERROR_PAGE_S = 0.5
 _DROPPED = "the load failed, or the app refused it"
 _PIECE = 8_000  # characters, each of which may take 14 once it has been escaped twice
 _BOOTSTRAP = "Page.setBootstrapScript"
 _GONE = ("Missing injected script", "Could not find object", "Missing execution context")
+
+
+class _NoTargetError(UndeliveredError):
+    pass
 
 
 @dataclass
@@ -53,10 +58,18 @@ class WebKitInspector:
 
     @classmethod
     async def open(cls, attach: Callable[[], Awaitable[Channel]], listener: Listener) -> Self:
-        self = cls(await attach(), listener)
+        """An inspector that comes on the heels of another, even our own, is offered no target."""
+        with suppress(_NoTargetError):
+            return await cls._attach(await attach(), listener, _FIRST_TARGET_LIMIT_S)
+        await asyncio.sleep(_DETACHING_S)
+        return await cls._attach(await attach(), listener, _TARGET_LIMIT_S)
+
+    @classmethod
+    async def _attach(cls, channel: Channel, listener: Listener, within_s: float) -> Self:
+        self = cls(channel, listener)
         try:
             self._in_background(self._wake_when_lost())
-            await self._current()
+            await self._current(within_s)
             with suppress(RefusedError):  # so that a new target is set up before its scripts run
                 await self._session.send(None, "Target.setPauseOnStart", {"pauseOnStart": True})
             self._pulse.greet(await self._current(), "Page.enable")
@@ -128,18 +141,10 @@ class WebKitInspector:
         except RefusedError as error:
             if any(words in error.reason for words in _GONE):
                 raise _navigated() from None
-            raise PodiumError(
-                Code.COMMAND_FAILED,
-                f"The script ran, but its value is not JSON: {error.reason}.",
-                "Return plain data, without cycles, symbols or windows.",
-            ) from None
+            raise not_json(error.reason) from None
         result: dict[str, Any] = answer.get("result") or {}
         if answer.get("wasThrown"):
-            raise PodiumError(
-                Code.COMMAND_FAILED,
-                f"The script threw: {excerpt(str(result.get('description', result.get('value'))))}",
-                "Correct the script, or wait until the page has what it needs.",
-            )
+            raise script_threw(result.get("description", result.get("value")))
         return result
 
     async def _by_value(self, handle: str, *, promise: bool) -> dict[str, Any]:
@@ -182,13 +187,13 @@ class WebKitInspector:
             load.failure = _DROPPED
             self._news.set()
 
-    async def _current(self) -> str:
+    async def _current(self, within_s: float = _TARGET_LIMIT_S) -> str:
         if self._target is None:
             with suppress(TimeoutError):
-                async with asyncio.timeout(_TARGET_LIMIT_S):
+                async with asyncio.timeout(within_s):
                     await self._until(lambda: self._target is not None)
         if self._target is None:
-            error = UndeliveredError(
+            error = _NoTargetError(
                 Code.UNREADABLE,
                 f"{_PEER} offers no target: it has crashed, or another inspector holds it.",
                 "Close Safari's Web Inspector for it, or have the app load it again.",

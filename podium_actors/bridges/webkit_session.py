@@ -6,8 +6,8 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from podium_actors.bridges.cdp import Params, RefusedError, decode_message
-from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
+from podium_actors.bridges.cdp import AT_A_STRETCH, Params, decode_message, result_of
+from podium_actors.errors import Code, PodiumError, UndeliveredError
 
 MESSAGE_LIMIT = 120_000  # a little more, and WebKitGTK drops the connection
 Heard = Callable[[str | None, str, dict[str, Any]], None]  # the target, if any, and its event
@@ -67,15 +67,9 @@ class WebKitSession:
         self._calls[number] = _Call(target, method, answer)
         try:
             await self._channel.send(text)
-            message = await answer
+            return result_of(self._peer, method, await answer)
         finally:
             del self._calls[number]
-        if failure := message.get("failure"):
-            raise failure
-        if error := message.get("error"):
-            raise self._refusal(method, error)
-        result = message.get("result")
-        return result if isinstance(result, dict) else {}
 
     def abandon(self, error: PodiumError, target: str | None = None, method: str = "") -> None:
         """Fails the commands in flight, or those of one target or method."""
@@ -97,7 +91,9 @@ class WebKitSession:
         try:
             for count in itertools.count(1):
                 self._take(None, decode_message(await self._channel.receive()))
-                if not count % 64:  # a flood is always ready, and must not starve the loop
+                if (
+                    not count % AT_A_STRETCH
+                ):  # a flood is always ready, and must not starve the loop
                     await asyncio.sleep(0)
         except PodiumError as error:
             reason = PodiumError.like(error)
@@ -122,14 +118,6 @@ class WebKitSession:
             elif "error" in message:
                 words = f"{self._peer} was replaced before the call reached it."
                 _answer(call, {"failure": UndeliveredError(Code.LINK_LOST, words, "Try again.")})
-
-    def _refusal(self, method: str, error: dict[str, Any]) -> RefusedError:
-        reason = excerpt(str(error.get("message")))
-        refusal = RefusedError(
-            Code.COMMAND_FAILED, f"{self._peer} refused {method}: {reason}.", "Correct the request."
-        )
-        refusal.number, refusal.reason = error.get("code", 0), reason
-        return refusal
 
     def _closed(self) -> PodiumError:
         return PodiumError(Code.LINK_LOST, f"The link to {self._peer} was closed.", "Try again.")

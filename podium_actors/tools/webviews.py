@@ -37,9 +37,9 @@ from podium_actors.web.traffic import capture
 tools = Toolset("webview")
 
 _CONTROLS = "button, a, input, textarea, [role=button]"
-_MAX_RESULT = 8_500
+MAX_SHOWN = 8_500
 _MAX_URL = 400  # shown
-_MAX_SCRIPT = 2**20
+MAX_SCRIPT = 2**20
 _AROUND_CAPTURE_S = 20.0  # to find the page, and to read its record
 
 
@@ -133,7 +133,7 @@ def _inspected(page: ResultPage) -> Inspected:
 
 
 class Evaluate(Limited):
-    expression: str = Field(min_length=1, max_length=_MAX_SCRIPT)
+    expression: str = Field(min_length=1, max_length=MAX_SCRIPT)
 
 
 class Evaluation(Result):
@@ -153,7 +153,7 @@ async def webview_eval(args: Evaluate, ctx: Context) -> Evaluation:
     require_eval(ctx.host.settings, "webview_eval")
     async with ctx.operate(args.udid) as operator:
         hosted, done = await webviews.evaluate(operator, args.webview_id, args.expression)
-    value = abridged(done.value, _MAX_RESULT)
+    value = abridged(done.value, MAX_SHOWN)
     answer = Evaluation(webview_id=hosted.id, url=_shown(done.url), result=value)
     if value is not done.value:
         path = ctx.host.artifacts.new_path("webview_eval", ".json")
@@ -239,5 +239,4 @@ async def webview_network(args: Network, ctx: Context) -> Requests:
 
 
 def _shown(url: str) -> str:
-
     return redact_url(url[: 8 * _MAX_URL])[:_MAX_URL]

@@ -1,6 +1,6 @@
 // A caller's script, with the same meaning and the same JSON in every engine.
 (() => {
-  const MAX_CHARS = 8 * 2 ** 20;
+  let maxChars;
   const AsyncFunction = (async () => {}).constructor;
   const globally = (source) => (0, eval)(source);
 
@@ -42,7 +42,7 @@
   function settled(value) {
     try {
       const json = JSON.stringify(value, plain) ?? "null";
-      if (json.length > MAX_CHARS) return { unfit: `it is longer than ${MAX_CHARS} characters` };
+      if (json.length > maxChars) return { unfit: `it is longer than ${maxChars} characters` };
       return { json };
     } catch (error) {
       return { unfit: String(error) };
@@ -56,7 +56,8 @@
 
   return {
     // One text, which an inspector carries faster than an object, and in WebKit with a trip less.
-    run(source, onlyIfShown) {
+    run(source, onlyIfShown, limit) {
+      maxChars = limit;
       const answer = (outcome) => JSON.stringify({ url: location.href.slice(0, 2000), ...outcome });
       if (onlyIfShown && document.hidden) return answer({ skipped: "hidden" });
       try {

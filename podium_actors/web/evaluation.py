@@ -5,11 +5,12 @@ from typing import Any
 
 import msgspec
 
-from podium_actors.bridges.cdp import decode_message
+from podium_actors.bridges.cdp import decode_message, script_threw
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 from podium_actors.web.page import Page
 from podium_actors.web.script import Script
 
+MAX_VALUE = 8 * 2**20  # characters of JSON
 _EVALUATION = Script(Path(__file__).with_suffix(".js"))
 
 
@@ -27,7 +28,7 @@ class _Answer(msgspec.Struct):
 
 
 async def run_script(page: Page, source: str, *, only_if_shown: bool = False) -> Evaluated:
-    text = await _EVALUATION.call(page, "run", source, only_if_shown)
+    text = await _EVALUATION.call(page, "run", source, only_if_shown, MAX_VALUE)
     try:
         answer = msgspec.convert(decode_message(str(text).encode()), _Answer)
     except msgspec.ValidationError:
@@ -37,11 +38,7 @@ async def run_script(page: Page, source: str, *, only_if_shown: bool = False) ->
     if answer.skipped:  # its policy forbids `eval`, and the route is bound by that
         return Evaluated(answer.url, await page.evaluate(source))
     if answer.thrown is not None:
-        raise PodiumError(
-            Code.COMMAND_FAILED,
-            f"The script threw: {excerpt(answer.thrown)}",
-            "Correct the script, or wait until the page has what it needs.",
-        )
+        raise script_threw(answer.thrown)
     if answer.unfit is not None:
         raise _unfit(excerpt(answer.unfit, 120))
     wrapped = decode_message(b'{"value":%s}' % answer.json.encode())
@@ -54,5 +51,5 @@ def _unfit(why: str) -> PodiumError:
     return PodiumError(
         Code.COMMAND_FAILED,
         f"The script ran, but its value cannot be returned: {why}.",
-        "Return plain data of at most 8 MiB, without cycles.",
+        f"Return plain data of at most {MAX_VALUE >> 20} MiB, without cycles.",
     )

@@ -63,6 +63,13 @@ async def test_what_is_kept_outlasts_a_target_swap_and_a_reconnection(page, site
     assert await page.evaluate("seen") == 1
 
 
+async def test_the_first_call_after_another_inspector_is_answered(page, gtk):
+    await page.link.suspend()
+    async with linked(gtk) as other:
+        assert await other.evaluate("1") == 1
+        assert await page.evaluate("2") == 2
+
+
 @pytest.mark.parametrize("site_changes", [False, True])
 async def test_a_navigation_fails_that_call_alone(page, site, site_changes):
     await page.navigate(site.page("Leaving"))
