@@ -23,6 +23,7 @@ MAX_LINES = 5_000
 MAX_CHARACTERS = 2 * 2**20
 MAX_LINKS = 32
 ANSWER_LIMIT_S = 5.0
+_MAX_ERRORS = 200
 _POLICY = Policy(idle_s=30 * 60)
 _RETURN_WAIT_S = 120.0  # for an app that was stopped or reinstalled
 _RETURN_POLL_S = 0.25
@@ -35,7 +36,7 @@ class Heard:
 
     lines: Ring[Line] = field(default_factory=lambda: Ring(MAX_LINES, MAX_CHARACTERS))
     # Apart, so that a flood of other lines cannot push one out.
-    errors: Ring[Line] = field(default_factory=lambda: Ring(200))
+    errors: Ring[Line] = field(default_factory=lambda: Ring(_MAX_ERRORS))
     traffic: Traffic = field(default_factory=Traffic)
     latest_ts: float = -math.inf
     network_refusal: RefusedError | None = None

@@ -18,7 +18,7 @@ from podium_actors.formats.relay_frames import Announced
 from podium_actors.runtime.files import write_atomically
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
-from podium_actors.tools.declaration import Arguments, Effect, Result, Toolset
+from podium_actors.tools.declaration import Arguments, Done, Effect, Toolset
 from podium_actors.tools.exports import MAX_VALUE, fitted_value
 from podium_actors.tools.paging import Page
 
@@ -56,7 +56,7 @@ class LinkApp(Arguments):
         return _USUAL_LIMIT_S
 
 
-class Linked(Result):
+class Linked(Done):
     app: str | None = None
     task: str | None = None
     listening: bool | None = None
@@ -71,7 +71,7 @@ class Linked(Result):
     result: Any = None
     total: int | None = None
     file: dict[str, Any] | None = None
-    saved_to: str | None = None
+    path: str | None = None  # the whole of a result that had to be cut
     warnings: list[str] | None = None
     next_cursor: str | None = None
     next: list[str] | None = None
@@ -183,8 +183,8 @@ async def _run(args: LinkApp, ctx: Context) -> Linked:
         about["file"], picture = await offload(lambda: _kept(envelope, ctx), owner="relay")
     if task == "read_logs" and (warning := log_limit_warning(payload, result)):
         about["warnings"] = [warning]
-    shown, about["saved_to"] = await fitted_value(result, ctx, "app-task", redact=args.redact)
-    if about["saved_to"] and (key := longest_list(result)):
+    shown, about["path"] = await fitted_value(result, ctx, "app-task", redact=args.redact)
+    if about["path"] and (key := longest_list(result)):
         items, rest = await offload(lambda: _split(result, key, args), owner="relay")
         if json_size(rest) < 2_000:
             answer = _first("result", items, ctx, {**about, "result": rest, "key": key})

@@ -1,21 +1,17 @@
 """A React Native app's console, requests and state, through Metro."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from pydantic import Field
 
-from podium_actors.automation.metro_targets import find_apps, only
+from podium_actors.automation.metro_apps import ChosenApp, Wish, choose_app
 from podium_actors.automation.steps import Artifact
-from podium_actors.bridges.metro import Endpoint, NoAppError, list_targets, local_origin
-from podium_actors.bridges.metro_evaluate import evaluate
-from podium_actors.bridges.metro_link import Attachment, Heard, Listen
-from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid, outcome_unknown
+from podium_actors.bridges.metro import Endpoint, list_targets, local_origin
+from podium_actors.errors import invalid
 from podium_actors.formats.abridge import abridged
 from podium_actors.formats.console import Line
 from podium_actors.formats.redaction import redact_text
-from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
@@ -31,6 +27,8 @@ from podium_actors.tools.traffic import (
 from podium_actors.web.guard import require_eval
 
 REDUX_STATE = "typeof store !== 'undefined' && store && store.getState ? store.getState() : null"
+MAX_EXPRESSION = 2**20
+MAX_ENTRIES = 1_000
 _CONNECTING_S = 16.0  # listing, telling devices apart, and the app's first and last answers
 _SAVED_LOG = re.compile(rb"\[\w+ \d+\] ")
 tools = Toolset("metro")
@@ -79,7 +77,7 @@ class Sampling(OnApp):
 
 
 class ReadLogs(Sampling):
-    max_logs: int = Field(100, ge=1, le=1000)
+    max_logs: int = Field(100, ge=1, le=MAX_ENTRIES)
     level: Literal["warning", "error"] | None = None
     contains: str | None = None
     save_to: Artifact | None = None
@@ -112,7 +110,7 @@ async def metro_logs(args: ReadLogs, ctx: Context) -> Logs:
         if path:
             await offload(lambda: check_replaceable(path, _SAVED_LOG), owner="metro")
         app = await _choose(args, ctx)
-        heard = await _sample(app, args, ctx)
+        heard = await app.sample(args.duration_ms / 1000, ctx.deadline)
         read = heard.lines.since(_checked(args.since, heard.lines.mark))
 
         def render() -> tuple[list[dict[str, Any]], int]:
@@ -145,7 +143,7 @@ async def metro_logs(args: ReadLogs, ctx: Context) -> Logs:
 
 
 class ReadRequests(TrafficArguments, Sampling):
-    max_entries: int = Field(100, ge=1, le=1000)
+    max_entries: int = Field(100, ge=1, le=MAX_ENTRIES)
 
 
 class Requests(TrafficReport):
@@ -162,7 +160,7 @@ async def metro_network(args: ReadRequests, ctx: Context) -> Requests:
         return later_traffic(Requests, args.cursor, ctx)
     await check_save_to(args)
     app = await _choose(args, ctx)
-    traffic = (await _sample(app, args, ctx, of_network=True)).traffic
+    traffic = (await app.sample(args.duration_ms / 1000, ctx.deadline, of_network=True)).traffic
     read = traffic.since(_checked(args.since, traffic.mark))
     if traffic.unreadable:
         app.warnings.append(f"{traffic.unreadable} of the app's events could not be read.")
@@ -180,7 +178,7 @@ async def metro_network(args: ReadRequests, ctx: Context) -> Requests:
 
 
 class ReadState(OnApp):
-    expression: str | None = Field(None, max_length=100_000)
+    expression: str | None = Field(None, max_length=MAX_EXPRESSION)
     timeout_ms: int = Field(5000, ge=100, le=30_000)
     redact: bool = True
 
@@ -192,7 +190,7 @@ class State(Result):
     chosen_app: str | None
     expression: str
     value: Any
-    saved_to: str | None  # the whole of a value that had to be cut
+    path: str | None  # the whole of a value that had to be cut
     warnings: list[str] | None
 
     def as_json(self) -> dict[str, Any]:
@@ -204,85 +202,33 @@ async def metro_state(args: ReadState, ctx: Context) -> State:
     """Evaluates ES5 in a React Native app, awaiting a promise. Default: store.getState()."""
     require_eval(ctx.host.settings, "metro_state")
     app = await _choose(args, ctx, may_write=bool(args.expression))
-    expression, link = args.expression or REDUX_STATE, app.attachment.link
-    await link.ask(Listen(), ctx.deadline)
-    try:
-        value = await evaluate(link, expression, Deadline.after(args.timeout_ms / 1000))
-    except PodiumError as error:
-        lost = error.code in (Code.TIMEOUT, Code.LINK_LOST)
-        if lost and args.expression and not isinstance(error, UndeliveredError):
-            raise outcome_unknown(error.message) from error
-        raise
-    value, saved_to = await fitted_value(value, ctx, "metro-state", redact=args.redact)
+    expression = args.expression or REDUX_STATE
+    value = await app.evaluate(
+        expression, args.timeout_ms / 1000, ctx.deadline, may_write=bool(args.expression)
+    )
+    value, path = await fitted_value(value, ctx, "metro-state", redact=args.redact)
     return State(
         chosen_app=app.name,
         expression=abridged(redact_text(expression) if args.redact else expression, 1_000),
         value=value,
-        saved_to=saved_to,
+        path=path,
         warnings=app.warnings or None,
     )
 
 
-@dataclass(frozen=True)
-class _Chosen:
-    attachment: Attachment
-    name: str | None
-    warnings: list[str]
-    gone: NoAppError | None = None
-
-
-async def _choose(args: OnApp, ctx: Context, *, may_write: bool = False) -> _Chosen:
-    links, warnings = ctx.services.metro, []
+async def _choose(args: OnApp, ctx: Context, *, may_write: bool = False) -> ChosenApp:
+    links, services = ctx.services.metro, ctx.services
     urls = {Endpoint.parse(url) for url in (args.web_socket_debugger_url, args.ws_url) if url}
     if len(urls) + bool(args.udid) > 1:
         raise invalid("The app is named more than once.", "Give either a udid or one URL.")
     if urls:
-        attachment, name = await links.to(urls.pop()), None
+        app = ChosenApp(await links.to(urls.pop()))
     else:
-        origin, key = local_origin(args.port), (args.port, args.udid)
-        try:
-            apps = await find_apps(origin, ctx.services.directory, ctx.deadline, udid=args.udid)
-        except NoAppError as error:
-            if isinstance(args, Sampling) and (last := links.last_chosen(key)):
-                # Its last lines may say why it is gone.
-                return _Chosen(last, None, [], error)
-            raise
-        if len(apps) > 1 and not (may_write or args.udid):
-            warnings = [f"This is the first of {len(apps)} apps: choose with udid or its URL."]
-            del apps[1:]
-        attachment, name = await links.to(only(apps).endpoint(origin), key), apps[0].name
-    if args.take_over:
-        attachment.heard.evicted = False
-    return _Chosen(attachment, name, warnings)
-
-
-async def _sample(app: _Chosen, args: Sampling, ctx: Context, *, of_network: bool = False) -> Heard:
-    """An app that is gone or stuck still has a past to show, but never an empty one."""
-    link, heard = app.attachment.link, app.attachment.heard
-
-    async def listen() -> None:
-        if app.gone:
-            raise app.gone
-        await link.ask(Listen(), ctx.deadline)
-        if of_network and heard.network_refusal:
-            raise PodiumError(
-                Code.UNSUPPORTED,
-                f"This app does not report its requests: {heard.network_refusal.reason}.",
-                "Use React Native 0.83 or later, with a single React host.",
-            )
-        connections = heard.connections
-        await ctx.deadline.nap(args.duration_ms / 1000)
-        await link.ask(Listen(), ctx.deadline)
-        if heard.connections != connections:
-            app.warnings.append("The app restarted meanwhile, so some entries may be missing.")
-
-    try:
-        await listen()
-    except PodiumError as error:
-        if not (heard.traffic.mark if of_network else heard.lines):
-            raise
-        app.warnings.append(f"Later entries are missing. {error.message} {error.remediation}")
-    return heard
+        wish = Wish(args.port, args.udid)
+        app = await choose_app(links, services.directory, wish, ctx.deadline, may_write=may_write)
+    if args.take_over and not app.gone:
+        app.attachment.heard.evicted = False
+    return app
 
 
 def _checked(since: int, mark: int) -> int:

@@ -126,7 +126,7 @@ async def test_state_is_any_value_and_a_polyfilled_promise_is_awaited(rn, launch
     large = await rn.ok("metro_state", expression="({rows: Array(9000).fill({a: 'b'}), n: 1})")
     assert len(json.dumps(large)) < 10_000
     assert large["value"]["n"] == 1
-    assert len(json.loads(Path(large["savedTo"]).read_text())["rows"]) == 9000
+    assert len(json.loads(Path(large["path"]).read_text())["rows"]) == 9000
 
 
 async def test_the_eval_switch_closes_metro_state_but_not_the_log(serve, metro, launch):
