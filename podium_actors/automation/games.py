@@ -9,7 +9,7 @@ from podium_actors.automation.pages import list_pages, open_page
 from podium_actors.bridges.alttester import DEFAULT_APP
 from podium_actors.devices.backends import Backends
 from podium_actors.devices.device import Observer
-from podium_actors.devices.games import AltTester, Game, alttester_link, linked_apps
+from podium_actors.devices.games import AltTester, Game, GameLinks
 from podium_actors.errors import Code, PodiumError, excerpt
 from podium_actors.formats.engine import By, Found
 from podium_actors.runtime.deadline import Deadline
@@ -24,18 +24,18 @@ async def open_game(
     observer: Observer, around: Surroundings, app: str | None, webview_id: str | None
 ) -> Backends[Game]:
     """What the call names; else the open link, a page's bridge, or AltTester's default game."""
-    settings, linked = around.host.settings, linked_apps(observer.device)
+    settings, links = around.host.settings, observer.device.part(GameLinks)
     if webview_id:
         require_eval(settings, "A page's __podiumEngine")
         return Backends(await _named_bridge(observer, webview_id))
-    if not app and len(linked) == 1:
+    if not app and len(linked := links.running) == 1:
         app = linked[0]
     if not app:
         if not settings.disable_webview_eval and (bridge := await _any_bridge(observer)):
             return Backends(bridge)
         await _refuse_among_twins(observer, around)
     screen = (await observer.metrics()).value.bounds
-    link = await alttester_link(observer.device, app or DEFAULT_APP, settings)
+    link = await links.to(app or DEFAULT_APP, settings)
     return Backends(AltTester(link, screen, observer.deadline))
 
 
@@ -59,6 +59,18 @@ async def the_one(observer: Observer, game: Backends[Game], by: By, value: str) 
         'Call again with by "id" and the id of one of the candidates.',
         candidates=[object_json(each) for each in found[:10]],
     )
+
+
+def require_reachable(target: Found) -> None:
+    """AltTester reports a tap as played wherever it went."""
+    name = quoted(target.object.name)
+    if target.object.enabled is False:
+        why, remedy = "is disabled", "Do what enables it first."
+    elif target.object.offscreen:
+        why, remedy = "is outside the screen", "Bring it into view with engine_swipe."
+    else:
+        return
+    raise PodiumError(Code.NOT_ACTIONABLE, f"Nothing was tapped: {name} {why}.", remedy)
 
 
 def object_json(found: Found) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 import msgspec
 
+from podium_actors.bridges.cdp import decode_message
 from podium_actors.bridges.resident import LOOPBACK, Link
 from podium_actors.bridges.websocket import open_websocket
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
@@ -41,7 +42,7 @@ class Command(Message[Any], frozen=True):
 class _Frame(msgspec.Struct, rename="camel"):
     message_id: str | None = None
     is_notification: bool | None = None
-    data: str | None = None  # JSON
+    data: Any = None  # JSON text
     error: Any = None
 
 
@@ -112,10 +113,10 @@ class AltTesterLink(Link):
 
     async def _listen(self) -> None:
         while (text := await self._next()) is not None:
-            with suppress(msgspec.DecodeError, UnicodeDecodeError):  # nobody can be waiting for it
-                frame = msgspec.json.decode(text, type=_Frame)
-                if not frame.is_notification and frame.message_id in self._waiting:
-                    self._waiting[frame.message_id].put_nowait(frame)
+            frame = read_frame(text)
+            if not frame.is_notification and frame.message_id in self._waiting:
+                self._waiting[frame.message_id].put_nowait(frame)
+            await asyncio.sleep(0)  # a flood is always ready, and must not starve the loop
         # Not a crash: games are restarted all the time, and must not use up the restart budget.
         self.end(reason=self._lost(f"closed the connection ({self._why_closed()})"))
 
@@ -126,11 +127,11 @@ class AltTesterLink(Link):
             await self._send(
                 {**command.parameters, "commandName": command.name, "messageId": number}
             )
-            result = _data_of(command, await frames.get())
+            result = data_of(command.name, await frames.get())
             # A gesture that takes no frame may be finished before its first answer.
             if command.gesture and "Finished" not in (
                 result,
-                _data_of(command, await frames.get()),
+                data_of(command.name, await frames.get()),
             ):
                 raise unreadable(f"{command.name} was never reported as finished")
             return result
@@ -177,9 +178,19 @@ class AltTesterLink(Link):
         return PodiumError(Code.UNSUPPORTED, f"AltTester hung up ({self._why_closed()}).", _SET_UP)
 
 
-def _data_of(command: Command, frame: _Frame) -> object:
+def read_frame(text: bytes) -> _Frame:
+    """What is no frame at all answers nothing."""
+    try:
+        return msgspec.convert(decode_message(text), _Frame)
+    except msgspec.ValidationError:
+        return _Frame()
+
+
+def data_of(command: str, frame: _Frame) -> object:
     if frame.error:
-        raise refusal(command.name, frame.error)
+        raise refusal(command, frame.error)
+    if not isinstance(frame.data, str | None):
+        raise unreadable("its data is not JSON text")
     try:
         return msgspec.json.decode(frame.data) if frame.data else None
     except (msgspec.DecodeError, RecursionError) as error:

@@ -1,20 +1,18 @@
 """The game on a device, through AltTester or through a bridge in its page."""
 
+import asyncio
 import json
-from contextlib import suppress
 from typing import Protocol
-from weakref import WeakKeyDictionary
-
-import msgspec
 
 from podium_actors.bridges.alttester import AltTesterLink, Command, path_for
 from podium_actors.bridges.resident import Ping
 from podium_actors.devices.backends import Backend
 from podium_actors.devices.device import Device
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
-from podium_actors.formats.engine import By, Found, parse_objects, unreadable
+from podium_actors.formats.engine import By, Found, GameSize, in_tap_space, parse_size
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.supervision import Handle, Policy
+from podium_actors.runtime.threads import offload
 from podium_actors.settings import Settings
 from podium_actors.ui.geometry import Point, Rect
 from podium_actors.web.engine import Method, Place
@@ -27,7 +25,6 @@ _ASSEMBLIES = {
     "TMPro.": "Unity.TextMeshPro",
     "": "Assembly-CSharp",
 }
-_links: WeakKeyDictionary[Device, dict[str, Handle]] = WeakKeyDictionary()
 
 
 class Game(Backend, Protocol):
@@ -37,33 +34,33 @@ class Game(Backend, Protocol):
     async def call(self, target: Found, method: Method) -> object: ...
 
 
-class _Size(msgspec.Struct):
-    x: float
-    y: float
+class GameLinks:
+    """A device's links to AltTester, by the name of the game."""
 
+    def __init__(self, device: Device) -> None:
+        self._device = device
+        self._links: dict[str, Handle] = {}
 
-def linked_apps(device: Device) -> list[str]:
-    return [app for app, link in _links.get(device, {}).items() if link.state == "running"]
+    @property
+    def running(self) -> list[str]:
+        return [app for app, link in self._links.items() if link.state == "running"]
 
+    async def to(self, app: str, settings: Settings) -> Handle:
+        links, port, driver = self._links, settings.alttester_port, self._device.driver
 
-async def alttester_link(device: Device, app: str, settings: Settings) -> Handle:
-    links, port = _links.setdefault(device, {}), settings.alttester_port
-    for unused in [name for name, link in links.items() if name != app and link.state == "idle"]:
-        with suppress(KeyError):
-            await links.pop(unused).stop()
-    host_ports, platform = device.driver.host_ports, device.driver.unity_platform
+        async def open_way() -> None:
+            for backend in driver.host_ports.in_order:  # a simulator shares our loopback
+                await backend.reach_host(port)
 
-    async def open_way() -> None:
-        for backend in host_ports.in_order:  # a simulator shares our loopback, and has none
-            await backend.reach_host(port)
-
-    if app not in links:
-        links[app] = device.handle.child(
-            "alttester",
-            lambda: AltTesterLink(port, app, platform, open_way),
-            Policy(idle_s=settings.idle_ms / 1000),
-        )
-    return links[app]
+        unused = [links.pop(n) for n in list(links) if n != app and links[n].state == "idle"]
+        await asyncio.gather(*(link.stop() for link in unused))
+        if app not in links:
+            links[app] = self._device.handle.child(
+                "alttester",
+                lambda: AltTesterLink(port, app, driver.unity_platform, open_way),
+                Policy(idle_s=settings.idle_ms / 1000),
+            )
+        return links[app]
 
 
 class AltTester:
@@ -85,15 +82,8 @@ class AltTester:
     async def find(self, by: By, value: str) -> list[Found]:
         query = {"path": path_for(by, value), "cameraBy": "NAME", "cameraPath": "//"}
         data = await self._ask(Command("findObjects", {"by": by.upper(), **query, "enabled": True}))
-        found, size, screen = parse_objects(data), await self._size(), self._screen
-
-        def placed(each: Found) -> Found:
-            x = round(each.object.x * screen.width / size.x)
-            y = round((size.y - each.object.y) * screen.height / size.y)
-            kind = each.object.type or None
-            return Found(msgspec.structs.replace(each.object, x=x, y=y, type=kind), each.original)
-
-        return [placed(each) for each in found]
+        size, width, height = await self._size(), self._screen.width, self._screen.height
+        return await offload(lambda: in_tap_space(data, size, width, height), owner="engine")
 
     async def tap(self, target: Found) -> None:
         parameters = {"altObject": target.original, "count": 1, "interval": 0.1, "wait": True}
@@ -130,14 +120,8 @@ class AltTester:
         }
         return await self._ask(Command("callComponentMethodForObject", parameters))
 
-    async def _size(self) -> _Size:
-        try:
-            size = msgspec.convert(await self._ask(Command("getApplicationScreenSize")), _Size)
-        except msgspec.ValidationError as error:
-            raise unreadable(error) from None
-        if size.x <= 0 or size.y <= 0:
-            raise unreadable("its screen has no size")
-        return size
+    async def _size(self) -> GameSize:
+        return parse_size(await self._ask(Command("getApplicationScreenSize")))
 
     async def _ask(self, command: Command) -> object:
         try:

@@ -5,16 +5,14 @@ from typing import Any
 import msgspec
 from pydantic import Field
 
-from podium_actors.automation.games import find, object_json, open_game, the_one
+from podium_actors.automation.games import find, object_json, open_game, require_reachable, the_one
 from podium_actors.automation.steps import MAX_SELECTOR
-from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.errors import invalid
 from podium_actors.formats.engine import By
-from podium_actors.runtime.files import write_atomically
-from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
-from podium_actors.tools.paging import PAGE_BYTES
-from podium_actors.ui.text import quoted
+from podium_actors.tools.exports import fitted_value
+from podium_actors.tools.paging import Rendered
 from podium_actors.web.engine import Method
 from podium_actors.web.guard import require_eval
 
@@ -55,7 +53,8 @@ async def engine_inspect(args: InspectEngine, ctx: Context) -> EngineObjects:
     else:
         observer = await ctx.observe(args.udid)
         game = await open_game(observer, ctx.services, args.app_name, args.webview_id)
-        objects = list(map(object_json, await find(observer, game, args.by, args.value)))
+        found = await find(observer, game, args.by, args.value)
+        objects = Rendered(found, object_json, held=len(found))
         page = ctx.services.pages.first("engine", objects, backend=game.in_order[0].name)
     return EngineObjects(
         count=len(page.items),
@@ -81,12 +80,7 @@ async def engine_tap(args: OnObjects, ctx: Context) -> EngineTapped:
     async with ctx.operate(args.udid) as operator:
         game = await open_game(operator, ctx.services, args.app_name, args.webview_id)
         target = await the_one(operator, game, args.by, args.value)
-        if target.object.enabled is False:
-            raise PodiumError(
-                Code.NOT_ACTIONABLE,
-                f"Nothing was tapped: {quoted(target.object.name)} is disabled.",
-                "Do what enables it first.",
-            )
+        require_reachable(target)
         served = await operator.write(game, lambda b: b.tap(target))
     return EngineTapped(backend=served.backend, tapped=object_json(target))
 
@@ -97,6 +91,9 @@ class SwipeInGame(InGame):
     to_x: float
     to_y: float
     duration_ms: int = Field(300, ge=1)
+
+    def time_limit_s(self, default_s: float) -> float:
+        return default_s + min(self.duration_ms, MAX_SWIPE_MS) / 1000
 
 
 @tools.tool(Effect.ACTS)
@@ -140,9 +137,5 @@ async def engine_call(args: CallInGame, ctx: Context) -> Returned:
         game = await open_game(operator, ctx.services, args.app_name, args.webview_id)
         target = await the_one(operator, game, args.by, args.value)
         served = await operator.write(game, lambda b: b.call(target, method))
-    if len(encoded := msgspec.json.encode(served.value)) <= PAGE_BYTES:
-        return Returned(backend=served.backend, result=served.value)
-    path = ctx.host.artifacts.new_path("engine-call", ".json")
-    await offload(lambda: write_atomically(path, encoded), owner=args.udid)
-    beginning = encoded[:1000].decode(errors="ignore") + "…"
-    return Returned(backend=served.backend, result=beginning, path=str(path))
+    result, path = await fitted_value(served.value, ctx, "engine-call", redact=False)
+    return Returned(backend=served.backend, result=result, path=path)

@@ -3,6 +3,6 @@
   present: () => typeof window.__podiumEngine === "function",
   async send(command) {
     const answer = await window.__podiumEngine(command);
-    return { text: typeof answer === "string" ? answer : JSON.stringify(answer ?? null) };
+    return typeof answer === "string" ? answer : JSON.stringify(answer ?? null);
   },
 });

@@ -63,11 +63,14 @@ class PageEngine:
 
     async def _send(self, command: str, **parameters: object) -> object:
         sent = json.dumps({"commandName": command, **parameters})
-        text = (await _SCRIPT.call(self._page, "send", sent))["text"]
-        try:
-            answer = msgspec.json.decode(text, type=dict[str, object])
-        except _NOT_JSON as error:
-            raise unreadable(error) from None
-        if answer.get("error"):
-            raise refusal(command, answer["error"])
-        return answer.get("data")
+        return data_of(command, await _SCRIPT.call(self._page, "send", sent))
+
+
+def data_of(command: str, text: object) -> object:
+    try:
+        answer = msgspec.json.decode(str(text), type=dict[str, object])
+    except _NOT_JSON as error:
+        raise unreadable(error) from None
+    if answer.get("error"):
+        raise refusal(command, answer["error"])
+    return answer.get("data")

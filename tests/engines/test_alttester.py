@@ -105,6 +105,34 @@ async def test_the_first_of_several_is_never_acted_on(phone, game):
     assert game.taps == [game.objects[2]]
 
 
+async def test_an_object_that_a_path_reaches_twice_is_one(phone, relay):
+    deep = GameObject("Canvas", children=[GameObject("Menu", children=[GameObject("Play")])])
+    relay.games[:] = [game := Game([deep])]
+    await phone.ok("engine_tap", by="path", value="//*//Play")
+    assert [each.name for each in game.taps] == ["Play"]
+
+
+async def test_a_tap_that_cannot_reach_its_object_is_not_ok(phone, relay):
+    objects = [GameObject("Far", 541, 9), GameObject("Unseen", -1, -1), GameObject("Play")]
+    relay.games[:] = [game := Game(objects, takes_input=False)]
+    for name in ("Far", "Unseen"):
+        assert (await phone.ok("engine_inspect", value=name))["objects"][0]["offscreen"]
+        assert "outside the screen" in (await phone.error("engine_tap", value=name))["message"]
+    assert "tapElement" not in {request["commandName"] for request in game.requests}
+    assert "Define Symbols" in (await phone.error("engine_tap", value="Play"))["remediation"]
+
+
+async def test_a_swipe_may_outlast_the_usual_time_limit(start, sandbox, game):
+    phone = (await start(PODIUM_TIMEOUT_MS="1500")).on(sandbox.android[0])
+
+    async def linked():
+        return not (await phone.call("engine_inspect", value="a"))[1]
+
+    await eventually(linked)
+    await phone.ok("engine_swipe", fromX=1, fromY=1, toX=9, toY=9, durationMs=1600)
+    assert len(game.swipes) == 1
+
+
 async def test_a_method_gets_its_parameters_and_gives_its_result(phone, game):
     wallet = game.objects[0].children[0].components["Shop.Wallet"]
     on = {"value": "Play", "component": "Shop.Wallet"}
@@ -112,7 +140,7 @@ async def test_a_method_gets_its_parameters_and_gives_its_result(phone, game):
     assert (paid["result"], wallet.paid) == ({"left": 70}, [(30, 'a "b"\n')])
     assert (await phone.ok("engine_call", **on, method="Reset"))["result"] is None
     large = await phone.ok("engine_call", **on, method="Dump")
-    assert len(json.dumps(large)) < 10_000
+    assert len(json.dumps(large, ensure_ascii=False).encode()) < 10_000
     assert json.loads(Path(large["path"]).read_bytes()) == wallet.Dump()
     for wrong, code, word in [
         ({"method": "Steal"}, "NOT_FOUND", "methodNotFound"),

@@ -21,6 +21,7 @@ class Game:
     assembly: str = "Assembly-CSharp"  # of all its components
     reaches_relay: Callable[[], bool] = lambda: True
     paused: bool = False  # as in the background, where commands wait for the next frame
+    takes_input: bool = True  # the build defines the symbol ALTTESTER
     quits_on: str | None = None  # a command after whose effect it leaves without an answer
     requests: list[Request] = field(default_factory=list)
     taps: list[GameObject] = field(default_factory=list)
@@ -32,9 +33,7 @@ class Game:
             each.id = -2 * number  # what Unity makes at run time has a negative id
 
     async def answers(self, request: Request) -> AsyncIterator[object]:
-        self.requests.append(request)
-        while self.paused:  # noqa: ASYNC110 - set from another thread
-            await asyncio.sleep(0.01)
+        await self._admit(request)
         match request:
             case {"commandName": "getServerVersion"}:
                 yield "2.3.3"
@@ -64,6 +63,13 @@ class Game:
             case _:
                 raise GameError("invalidCommand", f"{request.get('commandName')} is not handled")
 
+    async def _admit(self, request: Request) -> None:
+        self.requests.append(request)
+        while self.paused:  # noqa: ASYNC110 - set from another thread
+            await asyncio.sleep(0.01)
+        if request.get("commandName") in ("tapElement", "swipe") and not self.takes_input:
+            raise GameError("unknownError", "ALTTESTERNotAddedAsDefineVariable")
+
     def _object(self, number: int) -> GameObject:
         for each in self._root.below(deep=True, active_only=False):
             if each.id == number:
@@ -91,6 +97,6 @@ class Game:
         return {
             "name": each.name, "id": each.id, "x": each.x, "y": each.y, "z": 0,
             "mobileY": self.size[1] - each.y, "type": "", "enabled": each.active,
-            "worldX": float(each.x), "worldY": float(each.y), "worldZ": 0.0, "idCamera": -1,
+            "worldX": float(each.x), "worldY": float(each.y), "worldZ": 0.0, "idCamera": 7,
             "transformId": each.id - 1, "transformParentId": 0,
         }  # fmt: skip

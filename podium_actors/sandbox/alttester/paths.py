@@ -42,7 +42,8 @@ def find(root: GameObject, path: str, *, active_only: bool) -> list[GameObject]:
     for slashes, name, conditions in (step.groups() for step in steps):
         tests = _CONDITION.findall(conditions) + ([] if name == "*" else [f"@name={name}"])
         reached = (o for f in found for o in f.below(deep=slashes == "//", active_only=active_only))
-        found = [each for each in dict.fromkeys(reached) if all(_holds(t, each) for t in tests)]
+        # Like the SDK's, it has an object once for each way that leads to it.
+        found = [each for each in reached if all(_holds(t, each) for t in tests)]
     return found
 
 
