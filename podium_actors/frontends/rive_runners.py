@@ -9,7 +9,7 @@ from typing import Any
 from podium_actors.app import running
 from podium_actors.automation.pages import list_pages, open_page
 from podium_actors.automation.rive.coverage import Coverage
-from podium_actors.automation.rive.files import analyze_rive, read_file
+from podium_actors.automation.rive.files import analyze_rive, read_rive_file
 from podium_actors.automation.rive.kit import Kit
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError, invalid
@@ -100,7 +100,7 @@ async def _cover_file(services: Services, kit: Kit, coverage: Coverage) -> None:
         raise invalid("The kit has no page or file to play.", "Set url or src in config.json.")
     file, runtime = analyze_rive(kit.src), _runtime_near(kit.folder)
     async with (
-        stage.serving(read_file(kit.src), runtime) as url,
+        stage.serving(read_rive_file(kit.src), runtime) as url,
         _operating(services, await _browse(services, url)) as operator,
     ):
         page = (await open_page(operator)).page

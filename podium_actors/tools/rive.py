@@ -1,33 +1,30 @@
-"""Rive: analysing files, driving live instances by name, and writing a test kit."""
+"""Live Rive instances, read and driven by name."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.rive.steps import Driven, Name, RiveStep, Text, Value
-from podium_actors.automation.steps import Artifact
-from podium_actors.runtime.files import user_path
-from podium_actors.runtime.threads import offload, preload
+from podium_actors.runtime.threads import offload
+from podium_actors.tools import rive_files
 from podium_actors.tools.batches import MAX_STEPS
 from podium_actors.tools.context import Context
-from podium_actors.tools.declaration import Done, Effect, OnDevice, Result, Toolset
-from podium_actors.tools.paging import Page
+from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
 from podium_actors.tools.rive_access import (
-    FromFileOrPage,
-    gather_inventory,
+    Entries,
+    Paged,
     live_instance,
     observe_permitted,
+    paged_keys,
     permit,
 )
-from podium_actors.web.guard import check_url
 
 # The reader and the page's scripts load on first use.
 # ruff: noqa: PLC0415
 
 tools = Toolset("rive")
-Entries = list[dict[str, Any]]
+tools.tools += rive_files.tools.tools
 
 
 class OnInstance(OnDevice):
@@ -37,17 +34,6 @@ class OnInstance(OnDevice):
 
 class Listing(OnInstance):
     cursor: str | None = None
-
-
-class Paged(Result):
-    next_cursor: str | None
-    next: list[str] | None
-
-
-def _keys(page: Page, *sections: str) -> dict[str, Any]:
-    """The keys of a result whose lists are paged as one list of `(key, entry)`."""
-    lists = {key: [entry for of, entry in page.items if of == key] for key in sections}
-    return {**page.about, **lists, "nextCursor": page.next_cursor, "next": page.hints}
 
 
 class RiveInspection(Paged):
@@ -87,39 +73,7 @@ async def rive_inspect(args: Listing, ctx: Context) -> RiveInspection:
             running=seen.running,
         )
     sections = ("artboards", "stateMachines", "viewModel", "textRuns", "nestedInputs", "events")
-    return RiveInspection(**_keys(page, *sections))
-
-
-class Analyze(FromFileOrPage):
-    cursor: str | None = None
-
-
-class RiveAnalysis(Paged):
-    sources: list[str]
-    format: str | None
-    counts: dict[str, int]
-    addressable: int
-    advice: dict[str, Any]
-    triggerable: list[str]
-    states: list[str]
-    elements: Entries
-
-
-@tools.tool(Effect.READS)
-async def rive_analyze(args: Analyze, ctx: Context) -> RiveAnalysis:
-    """Inventory and graded advice for a .riv file (src, no device), a live one, or both."""
-    pages = ctx.services.pages
-    if args.cursor:
-        page = pages.follow("rive_analyze", args.cursor)
-    else:
-        inventory, sources = await gather_inventory(args, ctx)
-        from podium_actors.automation.rive.listings import analysis
-
-        rows, totals = await offload(lambda: analysis(inventory))
-        page = pages.first("rive_analyze", rows, sources=sources, **totals)
-    keys = _keys(page, "findings", "triggerable", "states", "elements")
-    keys["advice"] = {**keys["advice"], "findings": keys.pop("findings")}
-    return RiveAnalysis(**keys)
+    return RiveInspection(**paged_keys(page, *sections))
 
 
 class OneStep(OnInstance):
@@ -206,7 +160,7 @@ async def rive_events(args: Listing, ctx: Context) -> RiveEvents:
         )
         events, dropped = await live.drain()
         page = pages.first("rive_events", _rows("events", events), dropped=dropped)
-    return RiveEvents(count=page.total, **_keys(page, "events"))
+    return RiveEvents(count=page.total, **paged_keys(page, "events"))
 
 
 def _rows(key: str, entries: Sequence[object]) -> list[tuple[str, object]]:
@@ -243,7 +197,9 @@ async def rive_run(args: Run, ctx: Context) -> RiveRan:
     """Runs Rive steps in order, until one fails."""
     pages = ctx.services.pages
     if args.steps is None:
-        return RiveRan(**_keys(pages.follow("rive_run", args.cursor or ""), "results", "events"))
+        return RiveRan(
+            **paged_keys(pages.follow("rive_run", args.cursor or ""), "results", "events")
+        )
     await permit(ctx)
     from podium_actors.automation.rive.driving import run
 
@@ -261,60 +217,4 @@ async def rive_run(args: Run, ctx: Context) -> RiveRan:
         verified=sum(result["verified"] for result in results),
         failedAtIndex=None if ok else len(results) - 1,
     )
-    return RiveRan(**_keys(page, "results", "events"))
-
-
-def _file_name(name: str) -> str:
-    if not 0 < len(name) <= 64 or not all(c.isalnum() or c in " ._-" for c in name):
-        raise ValueError("must be up to 64 letters, digits, spaces, dots, - and _")
-    return name
-
-
-class Init(FromFileOrPage):
-    target_dir: Artifact = Field(min_length=1)
-    url: str | None = None
-    app_id: str | None = None
-    webview: str | None = None
-    threshold: float = Field(0.8, ge=0, le=1)
-    flow_name: Annotated[str, AfterValidator(_file_name)] = "smoke"
-
-
-class RiveKit(Done):
-    target_dir: str
-    files: list[str]
-    skipped: list[str]
-    addressable: int
-    threshold: float
-    advice: dict[str, Any]
-    next: list[str]
-
-
-@tools.tool(Effect.SETS)
-async def rive_e2e_init(args: Init, ctx: Context) -> RiveKit:
-    """Writes a coverage-gated test kit, rive-e2e/, from src or udid. Overwrites nothing."""
-    check_url(ctx.host.settings, args.url or "")
-    inventory, _ = await gather_inventory(args, ctx)
-    await preload("podium_actors.automation.rive.kit")
-    from podium_actors.automation.rive import kit, listings
-    from podium_actors.formats.rive.kit import VERSION, Config
-
-    target = user_path(args.target_dir)
-    for inner in kit.INNER_FOLDERS:  # any of them may be a link
-        await confine_path(target / kit.FOLDER / inner, ctx.host.settings, written=True)
-    config = Config(
-        VERSION,
-        src=args.src and str(user_path(args.src)),
-        flow=args.flow_name,
-        **args.model_dump(include={"url", "udid", "app_id", "webview", "instance", "threshold"}),
-    )
-    files, skipped = await offload(lambda: kit.write_kit(target / kit.FOLDER, inventory, config))
-    addressable = len(await offload(lambda: inventory.surface))
-    return RiveKit(
-        target_dir=str(target),
-        files=files,
-        skipped=skipped,
-        addressable=addressable,
-        threshold=args.threshold,
-        advice=await offload(lambda: listings.brief_advice(inventory)),
-        next=kit.next_steps(skipped, addressable),
-    )
+    return RiveRan(**paged_keys(page, "results", "events"))

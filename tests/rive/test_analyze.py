@@ -44,10 +44,10 @@ async def test_a_large_inventory_comes_in_small_pages(server, src):
 
 async def test_what_is_not_a_rive_file_is_refused_at_once(server, tmp_path):
     (tmp_path / "a.riv").write_text('{"fr": 30, "layers": []}')
-    refused = {"a.riv": "a.riv: This is a Lottie", "absent.riv": "Cannot read", "": "regular file"}
+    refused = {"a.riv": "a.riv: This is a Lottie", "absent.riv": "Cannot read", "": "not a file"}
     if hasattr(os, "mkfifo"):
         os.mkfifo(tmp_path / "pipe.riv")
-        refused["pipe.riv"] = "regular file"
+        refused["pipe.riv"] = "not a file"
     for name, words in refused.items():
         assert words in (await server.error("rive_analyze", src=str(tmp_path / name)))["message"]
     assert "not a URL" in (await server.error("rive_analyze", src="http://127.0.0.1/a"))["message"]

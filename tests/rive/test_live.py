@@ -6,7 +6,7 @@ import pytest
 
 from tests import needs
 from tests.harness import eventually
-from tests.rive.files import BOOLEAN, TRIGGER, game
+from tests.rive.files import BOOLEAN, TRIGGER, artboard, game, machine, riv
 
 INPUT = "r.stateMachineInputs('{}').find(input => input.name === '{}').value"
 FIRST = "State Machine 1"
@@ -238,5 +238,10 @@ async def test_analysis_merges_the_file_with_what_plays(phone, player, tmp_path)
     sources = {element["name"]: element["sources"] for element in merged["elements"]}
     assert (sources.pop("fresh"), sources.pop("stale")) == (["live"], ["static"])
     assert set(map(tuple, sources.values())) == {("static", "live")}
+    assert "Game/Main/fresh" in merged["warnings"][0]
+    src.write_bytes(game({"win": TRIGGER, "fresh": BOOLEAN}))
+    assert "warnings" not in await phone.ok("rive_analyze", src=str(src))
+    src.write_bytes(riv(artboard("Game"), machine("Other", {"jump": TRIGGER})))
+    assert "different files" in (await phone.error("rive_analyze", src=str(src)))["message"]
     live = await phone.ok("rive_analyze")
     assert (live["triggerable"], live["states"]) == (["Game/Main/win"], ["Idle", "Won"])

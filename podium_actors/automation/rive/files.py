@@ -2,28 +2,25 @@
 
 import os
 import secrets
-import stat
 from pathlib import Path
 
 from podium_actors.errors import PodiumError, invalid
 from podium_actors.formats.rive.inventory import Inventory
 from podium_actors.formats.rive.reader import read_rive
 from podium_actors.runtime.files import explained, user_path
+from podium_actors.runtime.user_files import read_bytes
 
 MAX_FILE_BYTES = 256 * 2**20
 
 
-def read_file(path: Path) -> bytes:
+def read_rive_file(path: Path) -> bytes:
     with explained("read", path):
-        about = path.stat()
-        if not stat.S_ISREG(about.st_mode):  # a pipe or a device may never end
-            raise invalid(f"{path} is not a regular file.", "Give the path of the file itself.")
-        if about.st_size > MAX_FILE_BYTES:
+        if path.stat().st_size > MAX_FILE_BYTES:
             raise invalid(
                 f"{path} is larger than {MAX_FILE_BYTES >> 20} MiB.",
                 "Export it with its assets referenced instead of embedded.",
             )
-        return path.read_bytes()
+    return read_bytes(path, MAX_FILE_BYTES)
 
 
 def analyze_rive(src: str | os.PathLike[str] | bytes) -> Inventory:
@@ -32,7 +29,7 @@ def analyze_rive(src: str | os.PathLike[str] | bytes) -> Inventory:
         return read_rive(src)
     if os.fspath(src).lower().startswith(("http://", "https://")):
         raise invalid("src is a path on this machine, not a URL.", "Download the file first.")
-    data = read_file(path := user_path(os.fspath(src)))
+    data = read_rive_file(path := user_path(os.fspath(src)))
     try:
         return read_rive(data)
     except PodiumError as error:

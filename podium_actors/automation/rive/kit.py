@@ -8,12 +8,14 @@ from typing import Self
 
 import msgspec
 
-from podium_actors.automation.rive.files import create, read_file
+from podium_actors.automation.rive.files import create
 from podium_actors.formats.rive.inventory import Inventory
-from podium_actors.formats.rive.kit import Config, Contract, Drift, Suite, decode, encode
+from podium_actors.formats.rive.kit import Config, Contract, Drift, Stored, Suite, decode, encode
 from podium_actors.runtime.files import write_atomically
+from podium_actors.runtime.user_files import read_text
 
 FOLDER = "rive-e2e"
+MAX_KIT_FILE_BYTES = 32 * 2**20
 INNER_FOLDERS = (".", "flows", "ci")
 _CONFIG, _CONTRACT = "config.json", "contract.json"
 _RUNNERS = {
@@ -74,6 +76,10 @@ def _seen_from(folder: Path, file: Path) -> str:
         return str(file)
 
 
+def _read(folder: Path, name: str, kind: type[Stored]) -> Stored:
+    return decode(read_text(folder / name, MAX_KIT_FILE_BYTES), kind, name)
+
+
 @dataclass(frozen=True)
 class Kit:
     folder: Path
@@ -83,15 +89,16 @@ class Kit:
 
     @classmethod
     def load(cls, folder: Path, flow: str | None = None) -> Self:
-        config = decode(read_file(folder / _CONFIG), Config, _CONFIG)
+        config = _read(folder, _CONFIG, Config)
         config = msgspec.structs.replace(config, flow=flow or config.flow)
-        contract = decode(read_file(folder / _CONTRACT), Contract, _CONTRACT)
-        suite = decode(read_file(folder / _flow_file(config)), Suite, _flow_file(config))
+        contract = _read(folder, _CONTRACT, Contract)
+        suite = _read(folder, _flow_file(config), Suite)
         return cls(folder, config, contract, suite)
 
     @property
     def src(self) -> Path | None:
-        return self.folder.resolve() / self.config.src if self.config.src else None
+        src = self.config.src  # it may have been typed on Windows
+        return self.folder.resolve() / src.replace("\\", "/") if src else None
 
     def accept(self, current: Contract, drift: Drift) -> None:
         # The suite first: if this is cut short, the same drift is found and accepted again.

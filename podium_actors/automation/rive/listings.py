@@ -6,8 +6,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from podium_actors.automation.rive.driving import clipped
+from podium_actors.errors import invalid
 from podium_actors.formats.rive.advisor import advise_rive
 from podium_actors.formats.rive.inventory import Inventory
+from podium_actors.ui.text import quoted
 from podium_actors.web.rive.live import Control, Description
 
 T = TypeVar("T")
@@ -63,6 +65,20 @@ def inspection(described: Description, controls: Sequence[Control]) -> list[Row]
         ),
         *(("textRuns", _valued(c)) for c in controls if c.kind == "textRun"),
     ]
+
+
+def merge(file: Inventory, live: Inventory) -> tuple[Inventory, list[str]]:
+    """With a warning if `file` is another version of what plays. Another file is refused."""
+    if not (lacking := file.lacks(live)):
+        return file.merged(live), []
+    names = ", ".join(quoted(element.path) for element in lacking[:3])
+    words = f"src lacks {len(lacking)} of the {len(live.elements)} names that play, as {names}"
+    if 2 * len(lacking) > len(live.elements):
+        raise invalid(
+            f"These are two different files: {words}.",
+            "Give the file that this instance plays, another instance, or only src or udid.",
+        )
+    return file.merged(live), [f"The instance plays another version or another file: {words}."]
 
 
 def analysis(inventory: Inventory) -> tuple[list[Row], dict[str, Any]]:

@@ -6,14 +6,15 @@ from pydantic import AfterValidator, Field, model_validator
 
 from podium_actors.automation.steps import Timed
 
+MAX_TEXT = 10_000
 _LARGEST_FLOAT32 = 3.4e38
 
 
 def _fits(value: bool | float | str) -> bool | float | str:  # noqa: FBT001
     if isinstance(value, float) and abs(value) > _LARGEST_FLOAT32:
         raise ValueError("must fit a 32-bit float")
-    if isinstance(value, str) and len(value) > 10_000:
-        raise ValueError("must have at most 10000 characters")
+    if isinstance(value, str) and len(value) > MAX_TEXT:
+        raise ValueError(f"must have at most {MAX_TEXT} characters")
     return value
 
 

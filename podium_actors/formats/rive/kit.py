@@ -1,12 +1,12 @@
 """The stored formats of a test kit: its config, contract and suite, each of version 1."""
 
-import json
 from typing import Annotated, Literal, Self, TypeVar
 
 import msgspec
 from msgspec import Meta
 
 from podium_actors.errors import excerpt, invalid
+from podium_actors.formats.json_file import parse_json
 from podium_actors.formats.rive.inventory import SURFACE_TYPES, Inventory, Key, first_of_each
 
 VERSION = 1
@@ -128,18 +128,20 @@ def encode(stored: Stored) -> bytes:
     return msgspec.json.format(msgspec.json.encode(stored), indent=2) + b"\n"
 
 
-def decode(data: bytes, kind: type[Stored], name: str) -> Stored:
+def decode(text: str, kind: type[Stored], name: str) -> Stored:
+    document = parse_json(text, name)
+    version = document.get("version", VERSION) if isinstance(document, dict) else VERSION
+    if version != VERSION:
+        raise invalid(
+            f"{name} is of version {excerpt(repr(version), 20)}, and only {VERSION} is known.",
+            "Use the podium-actors that wrote it, or a newer one.",
+        )
     try:
-        document = json.loads(data)  # it knows UTF-16 and byte-order marks
-        version = document.get("version", VERSION) if isinstance(document, dict) else VERSION
-        if version != VERSION:
-            raise invalid(
-                f"{name} is of version {excerpt(repr(version), 20)}, and only {VERSION} is known.",
-                "Use the podium-actors that wrote it, or a newer one.",
-            )
-        return msgspec.convert(document, kind)
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        stored = msgspec.convert(document, kind)
+        encode(stored)  # half a surrogate pair could not be written back
+    except (ValueError, msgspec.ValidationError) as error:
         raise invalid(
             f"{name} cannot be read: {excerpt(str(error))}.",
             "Correct it, or delete it and run `podium-actors init rive-e2e` again.",
         ) from None
+    return stored
