@@ -47,6 +47,38 @@ async def test_a_top_level_const_is_found_and_no_getter_is_run(phone, site):
     await play(phone)
 
 
+async def test_a_callers_script_finds_podiums_bridge_after_a_read(phone, site):
+    await show(phone, page_of(site, "konva"))
+    total = (await phone.ok("canvas_inspect"))["total"]
+    script = """(({framework, objects}) => [
+      framework, objects.map((each) => each.name), __podiumCanvas.objectRect("playButton"),
+      __podiumCanvas.hitTest(20, 30).type, __podiumCanvas.hitTest(1, 1),
+    ])(__podiumCanvas.inspect("name", "buy"))"""
+    framework, names, rect, *hits = (await phone.ok("webview_eval", expression=script))["result"]
+    assert (framework, names, hits) == ("konva", ["buy", "buy"], ["Rect", None])
+    assert rect == pytest.approx({"x": 16, "y": 8, "width": 64, "height": 32})
+    assert (await phone.ok("canvas_inspect"))["total"] == total  # ours is not read as the page's
+
+
+async def test_a_page_that_draws_by_itself_is_read_through_its_own_bridge(phone, site):
+    page = """<canvas id="c" style="margin: 40px; width: 200px; height: 200px"></canvas><script>
+    fired = [];
+    c.onpointerdown = (event) => fired.push([event.offsetX, event.offsetY]);
+    __podiumCanvas = {inspect: () => ({objects: [
+      {name: "sky", interactable: false, bbox: {x: 0, y: 0, width: 200, height: 200}},
+      {name: "b1", id: 7, text: "Play", bbox: {x: 10, y: 20, width: 60, height: 40}},
+      {name: "quit", x: 150, y: 170}, {name: "cheat", x: 9, y: 9, visible: false}, null,
+    ]})};
+    ready = true</script>"""
+    await show(phone, site.page(page))
+    listed = await phone.ok("canvas_inspect")
+    assert (listed["framework"], listed["total"], listed["objects"][1]["id"]) == ("custom", 4, "7")
+    for intent, point in (("play", [40, 40]), ("quit", [150, 170])):
+        assert (await phone.ok("canvas_tap", intent=intent))["verified"]
+        assert await fired(phone) == [pytest.approx(point, abs=1)]
+    assert not (await phone.ok("canvas_resolve", intent="cheat"))["candidates"]
+
+
 async def test_a_page_without_a_canvas_says_so(phone, site):
     await phone.load(site.page("Only words"))
     assert "no canvas" in (await phone.ok("canvas_inspect"))["hint"]

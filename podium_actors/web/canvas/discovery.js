@@ -3,7 +3,7 @@
 //   framework      its name
 //   roots(win)     what the library's own registry holds, if it has one
 //   lure(win)      optional: a promise of roots, caught as the library next runs
-//   open(root, globals)   a surface, or nothing if `root` is not this library's
+//   open(root, globals, win)   a surface, or nothing if `root` is not this library's
 //
 // A surface has:
 //
@@ -81,7 +81,7 @@
     const surfaces = new Map();
     for (const library of libraries) {
       for (const root of [...known, ...(attempt(() => library.roots(win)) ?? [])]) {
-        const surface = attempt(() => library.open(root, globals));
+        const surface = attempt(() => library.open(root, globals, win));
         if (surface?.element?.isConnected && !surfaces.has(surface.key)) {
           surfaces.set(surface.key, { ...surface, ...view, framework: library.framework });
         }
@@ -120,6 +120,7 @@
     attempt,
     callersOf,
     viewsOf,
+    surfacesIn,
     findSurfaces,
   };
 };

@@ -19,9 +19,9 @@ Box = tuple[float, float, float, float]
 MAX_OBJECTS = 50_000
 _LIBRARIES = ("pixi", "konva", "fabric", "phaser", "three", "babylon", "playcanvas", "flutter")
 _PARTS = (
-    *("declared", "geometry", "discovery", "scene", "touch", "requests"),
+    *("declared", "geometry", "discovery", "scene", "touch"),
     *(f"libraries/{name}" for name in _LIBRARIES),
-    "assemble",
+    *("bridge", "requests", "assemble"),
 )
 _SCRIPT = Script(*(Path(__file__).parent / f"{part}.js" for part in _PARTS))
 _EARLY = Script(Path(__file__).with_name("early.js"))

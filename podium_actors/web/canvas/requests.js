@@ -11,6 +11,7 @@
   nextFrame,
   outruns,
   witness,
+  offerBridge,
 }) => {
   function byHandle(entries) {
     const { handles } = memoryOf(window);
@@ -20,6 +21,7 @@
   const requests = {
     async scene({ at, limit }) {
       const { surfaces, entries, cut } = await survey(limit);
+      offerBridge(limit);
       const objects = [...entries.values()].filter((entry) => entry.box).map(rowOf);
       const point = at && { x: at[0], y: at[1] };
       const touches = at ? surfaces.map((surface) => touchAt(surface, point, entries)) : [];

@@ -1,5 +1,16 @@
 // Walks every surface into one list of entries, with boxes in the top page's CSS pixels.
-({ isSolid, overlap, union, INERT, CONTROL, memoryOf, attempt, findSurfaces }) => {
+({
+  isSolid,
+  overlap,
+  union,
+  INERT,
+  CONTROL,
+  memoryOf,
+  attempt,
+  viewsOf,
+  surfacesIn,
+  findSurfaces,
+}) => {
   const MAX_TEXT = 200;
 
   const clip = (value) =>
@@ -97,8 +108,10 @@
     return stack.length > 0;
   }
 
-  async function survey(limit) {
-    const surfaces = await findSurfaces();
+  const survey = async (limit) => lookAt(limit, await findSurfaces());
+
+  // By default at the scenes that are in reach without a wait.
+  function lookAt(limit, surfaces = viewsOf(window).flatMap(surfacesIn)) {
     const entries = new Map();
     let cut = false;
     for (const surface of surfaces) {
@@ -134,5 +147,5 @@
     ];
   }
 
-  return { clip, contentBox, survey, handleOf, rowOf };
+  return { clip, contentBox, survey, lookAt, handleOf, rowOf };
 };
