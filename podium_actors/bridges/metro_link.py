@@ -162,21 +162,30 @@ class MetroLink(Actor):
         """An app repeats its console's history here, of which we may hold a part."""
         self._replayed_until = replayed_until
         try:
-            async with asyncio.timeout(ANSWER_LIMIT_S):
-                await session.send("Runtime.enable")
-                try:
-                    await session.send("Network.enable")
-                    self._heard.network_refusal = None
-                except RefusedError as refusal:
-                    self._heard.network_refusal = refusal
-        except TimeoutError:
-            raise PodiumError(
-                Code.TIMEOUT,
-                f"The app did not answer its debugger in {ANSWER_LIMIT_S:g} s.",
-                "Bring it to the front. If its JavaScript is stuck, launch it again.",
-            ) from None
+            await self._send_patiently(session, "Runtime.enable")
+            try:
+                await self._send_patiently(session, "Network.enable")
+                self._heard.network_refusal = None
+            except RefusedError as refusal:
+                self._heard.network_refusal = refusal
         finally:
             self._replayed_until = -math.inf
+
+    async def _send_patiently(self, session: CdpSession, method: str) -> None:
+        """An answer may wait behind a flood of lines, and an app that sends those is not stuck."""
+        sent, lines = asyncio.ensure_future(session.send(method)), -1
+        try:
+            while lines != (lines := self._heard.lines.mark):
+                if (await asyncio.wait([sent], timeout=ANSWER_LIMIT_S))[0]:
+                    sent.result()
+                    return
+        finally:
+            sent.cancel()
+        raise PodiumError(
+            Code.TIMEOUT,
+            f"The app did not answer its debugger in {ANSWER_LIMIT_S:g} s.",
+            "Bring it to the front. If its JavaScript is stuck, launch it again.",
+        )
 
     async def _watch(self, session: CdpSession) -> None:
         await session.lost()
