@@ -1,6 +1,6 @@
 // The rendered page as rows in tree order, through shadow roots and the frames that it may read.
 (meaning, { clip, empty, probe }) => {
-  const MAX_ROWS = 5000;
+  const MAX_ROWS = 5000; // and then as many again of those in view
   const MAX_DEPTH = 400;
   const FIRST_PAINT_MS = 250;
   const MAX_TEXT = 2000;
@@ -75,7 +75,7 @@
       const tag = el.localName;
       if (display === "none" || tag === "noscript") return;
       if (style.opacity === "0" && (tag !== "input" || el.labels?.length)) return;
-      if (rows.length >= MAX_ROWS || depth > MAX_DEPTH) return void (cut = true);
+      if (rows.length >= 2 * MAX_ROWS || depth > MAX_DEPTH) return void (cut = true);
       const { at } = outer;
       if (position === "fixed" && !outer.floats) {
         // No scroll view holds it, whatever the tree says.
@@ -85,6 +85,7 @@
       const within = position === "absolute" ? outer.positionedClip : outer.clip;
       const box = boxOf(el.getBoundingClientRect(), at);
       const inView = !empty(clip(box, outer.view));
+      if (rows.length >= MAX_ROWS && !inView && !empty(box)) return void (cut = true);
       // A label speaks through its field, and stands for one that is styled away.
       const labelled = tag === "label" ? el.control : null;
       const subject = labelled?.localName === "input" && !isSeen(labelled) ? labelled : el;

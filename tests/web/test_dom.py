@@ -2,9 +2,15 @@
 
 import pytest
 
+from podium_actors.web import dom
 from tests.harness import eventually
+from tests.limits.in_script import in_script
+from tests.limits.table import limit
 from tests.web.servers import serving_site
 
+MAX_ROWS, MAX_DEPTH, MAX_TEXT = (
+    in_script("web/dom.js", name) for name in ("MAX_ROWS", "MAX_DEPTH", "MAX_TEXT")
+)
 HITS = (
     "<script>hits = []; addEventListener('click', e => hits.push(e.composedPath()[0].id))</script>"
 )
@@ -173,9 +179,30 @@ async def test_css_selectors_count_only_what_is_shown(browser, show):
     assert (broken["code"], await browser.js("hits")) == ("INVALID_ARGUMENT", [])
 
 
+@limit("Screens", "Elements of a page", MAX_ROWS, usual=1_500, past="Only those in view are read")
 async def test_absence_is_not_claimed_of_a_page_that_was_not_read_whole(browser, show):
-    await show("<i>x</i> " * 5100 + "<p style='position: absolute; top: 0'>Error</p>")
-    assert (await browser.error("assert_not_visible", text="Error"))["code"] == "UNVERIFIABLE"
+    await show("<i>x</i> " * (MAX_ROWS - 1) + "<p>Last</p>")
+    await browser.ok("assert_not_visible", text="Declined")
+    await show("<i>x</i> " * (MAX_ROWS + 100) + "<p style='position: fixed; top: 0'>Error</p>")
+    error = await browser.error("assert_not_visible", text="Declined", timeoutMs=0)
+    assert error["code"] == "UNVERIFIABLE"
+    await browser.ok("assert_visible", text="Error")
+
+
+@limit("Screens", "Depth of a page", MAX_DEPTH, usual=40, past="Absence is unverifiable")
+async def test_a_page_is_read_to_a_depth(browser, show):
+    await show("<div>" * (MAX_DEPTH - 2) + "Deep")  # below html and body
+    await browser.ok("assert_visible", text="Deep")
+    await show("<div>" * (MAX_DEPTH - 1) + "Deep")
+    error = await browser.error("assert_not_visible", text="Deep", timeoutMs=0)
+    assert error["code"] == "UNVERIFIABLE"
+
+
+@limit("Screens", "Text of an element of a page", MAX_TEXT, "characters", usual=800, past="Cut")
+async def test_a_long_text_is_cut(browser, show):
+    await show(f"<p>{'a' * (MAX_TEXT - 1)}bc</p>")
+    (row,) = (await dom.DomReader().read(await browser.page())).document.rows
+    assert row.label == "a" * (MAX_TEXT - 1) + "b"
 
 
 async def test_awkward_text_arrives(browser, show):
