@@ -21,7 +21,7 @@ Params = Mapping[str, object] | None
 logger = logging.getLogger(__name__)
 
 AT_A_STRETCH = 8  # messages read before others get the loop
-_LEADING_ID = re.compile(rb'\{\s*"id":\s*(\d+)')
+_LEADING_ID = re.compile(rb'\{\s*"id":\s*(\d{1,18})\b')
 
 
 class RefusedError(PodiumError):

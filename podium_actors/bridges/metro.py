@@ -104,6 +104,14 @@ def not_running(origin: str) -> NoAppError:
     )
 
 
+def read_targets(body: bytes) -> list[Target] | None:
+    try:
+        targets = msgspec.json.decode(body, type=list[Target])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
+    return [target for target in targets if target.web_socket_debugger_url]
+
+
 async def list_targets(origin: str) -> list[Target]:
     await preload("podium_actors.bridges.http_pipes")
     from podium_actors.bridges.http_pipes import HttpPipes  # noqa: PLC0415 - heavy
@@ -125,12 +133,8 @@ async def list_targets(origin: str) -> list[Target]:
     remedy = "Give the port that Metro prints when it starts."
     if status == 404:
         raise NoAppError(Code.NOT_FOUND, f"The server at {origin} is not Metro.", remedy)
-    try:
-        if status == 200:
-            targets = msgspec.json.decode(body, type=list[Target])
-            return [target for target in targets if target.web_socket_debugger_url]
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        pass
+    if status == 200 and (targets := read_targets(body)) is not None:
+        return targets
     raise PodiumError(
         Code.COMMAND_FAILED,
         f"The server at {origin} answered HTTP {status}, and no list of apps.",

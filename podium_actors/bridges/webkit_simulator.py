@@ -8,6 +8,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
+import msgspec
+
 from podium_actors.bridges.resident import Link
 from podium_actors.bridges.webkit_http import WebKitPage
 from podium_actors.bridges.webkit_session import Channel
@@ -25,6 +27,17 @@ _ASK_LIMIT_S = 30.0
 _APPS_LIMIT_S = 5.0
 _IN_FRONT_LIMIT_S = 2.0
 _BEHIND_LIMIT_S = 0.2  # suspended apps and most daemons never answer
+
+
+class _App(msgspec.Struct, frozen=True):
+    host: str | None = msgspec.field(default=None, name="WIRHostApplicationIdentifierKey")
+    active: bool | int = msgspec.field(default=0, name="WIRIsApplicationActiveKey")
+
+
+class _Entry(msgspec.Struct, frozen=True, order=True):
+    number: int = msgspec.field(name="WIRPageIdentifierKey")
+    url: str = msgspec.field(default="", name="WIRURLKey")
+    title: str = msgspec.field(default="", name="WIRTitleKey")
 
 
 class _List(Message[list[WebKitPage]], frozen=True):
@@ -79,8 +92,8 @@ class _Daemon(Link):
         self._udid = udid
         self._identifier = str(uuid.uuid4()).upper()
         self._writer: asyncio.StreamWriter | None = None
-        self._apps: dict[str, Plist] | None = None
-        self._listings: dict[str, list[Plist]] = {}
+        self._apps: dict[str, _App] | None = None
+        self._listings: dict[str, list[_Entry]] = {}
         self._unanswered_by: set[str] = set()
         self._listing = asyncio.Lock()
         self._news = asyncio.Event()
@@ -132,7 +145,7 @@ class _Daemon(Link):
             self.post("getConnectedApplications")
             if not await self._comes(lambda: self._apps is not None, _APPS_LIMIT_S):
                 raise self._give_up(UndeliveredError.like(self._lost("lists no apps")))
-            apps: dict[str, Plist] = dict(self._apps or {})
+            apps: dict[str, _App] = dict(self._apps or {})
             front = {key for key in apps if _in_front(apps, key) is not False}
             self._listings = {}
             for key in apps:
@@ -144,14 +157,14 @@ class _Daemon(Link):
             self._unanswered_by = front - self._listings.keys()
             return [
                 WebKitPage(
-                    f"{key.removeprefix('PID:')}.{page['WIRPageIdentifierKey']}",
-                    str(page.get("WIRURLKey", "")),
-                    str(page.get("WIRTitleKey", "")),
-                    functools.partial(request.attach, key, page["WIRPageIdentifierKey"]),
+                    f"{key.removeprefix('PID:')}.{page.number}",
+                    page.url,
+                    page.title,
+                    functools.partial(request.attach, key, page.number),
                     in_front=_in_front(apps, key),
                 )
-                for key, pages in sorted(self._listings.items())
-                for page in pages
+                for key in sorted(apps)  # one that came meanwhile may send its listing unasked
+                for page in self._listings.get(key, ())
             ]
 
     async def _comes(self, holds: Callable[[], bool], within_s: float) -> bool:
@@ -171,7 +184,7 @@ class _Daemon(Link):
                 await asyncio.sleep(0)  # so that a page's inbox is emptied as fast as it fills
         except (OSError, EOFError):
             raise self._lost("closed its socket") from None
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except (ValueError, KeyError, TypeError, AttributeError, msgspec.ValidationError):
             raise self._lost("sent a message that cannot be read") from None
         raise self._lost(f"sent more than {MESSAGE_CAP // 2**20} MiB at once")
 
@@ -179,12 +192,14 @@ class _Daemon(Link):
         app = argument.get("WIRApplicationIdentifierKey", "")
         match selector:
             case "_rpc_reportConnectedApplicationList:":
-                self._apps = dict(argument["WIRApplicationDictionaryKey"])
+                self._apps = msgspec.convert(
+                    argument["WIRApplicationDictionaryKey"], dict[str, _App]
+                )
             case "_rpc_applicationSentListing:":
                 entries = argument["WIRListingKey"].values()
                 pages = [page for page in entries if page.get("WIRTypeKey") in _WEB_PAGES]
-                self._listings[app] = sorted(pages, key=lambda page: page["WIRPageIdentifierKey"])
-                open_pages = {page["WIRPageIdentifierKey"] for page in pages}
+                self._listings[app] = sorted(msgspec.convert(pages, list[_Entry]))
+                open_pages = {page.number for page in self._listings[app]}
                 self._end_channels(lambda each: each.app == app and each.page not in open_pages)
             case "_rpc_applicationDisconnected:":
                 (self._apps or {}).pop(app, None)
@@ -199,8 +214,7 @@ class _Daemon(Link):
             channel.inbox.put_nowait(None)
 
 
-def _in_front(apps: dict[str, Plist], key: str) -> bool | None:
+def _in_front(apps: dict[str, _App], key: str) -> bool | None:
     """None while it arrives or leaves. A WebContent process stands for the app that hosts it."""
-    app = apps.get(apps[key].get("WIRHostApplicationIdentifierKey", key), apps[key])
-    active = app.get("WIRIsApplicationActiveKey")
-    return active if isinstance(active, bool) else {0: False, 2: True}.get(active or 0)
+    active = apps.get(apps[key].host or key, apps[key]).active
+    return active if isinstance(active, bool) else {0: False, 2: True}.get(active)
