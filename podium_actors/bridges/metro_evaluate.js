@@ -2,6 +2,7 @@
 // {pending}. React Native's Promise is a polyfill that a debugger cannot await, so the outcome
 // of a promise waits in a global until a call with no source collects it.
 (function (ticket, source, limit) {
+  var MAX_DEPTH = 50;
   var root = (0, eval)("this");
 
   function plain(value, ancestors) {
@@ -11,7 +12,7 @@
     if (kind === "number" && !isFinite(value)) return String(value);
     if (value === null || kind !== "object") return value;
     if (ancestors.indexOf(value) >= 0) return "[Circular]";
-    if (ancestors.length >= 50) return "[Too deep]";
+    if (ancestors.length >= MAX_DEPTH) return "[Too deep]";
     if (--budget < 0) throw new RangeError("it has too many parts");
     var below = ancestors.concat([value]);
     if (typeof value.toJSON === "function") return plain(value.toJSON(), below);

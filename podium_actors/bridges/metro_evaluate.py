@@ -14,7 +14,7 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload
 
-MAX_VALUE = 4_000_000  # characters of JSON
+MAX_VALUE = 8 * 2**20  # characters of JSON
 _LONGEST_PAUSE_S = 0.1
 
 

@@ -29,7 +29,7 @@ _REFUSALS = {
 }
 
 
-class EngineObject(msgspec.Struct, frozen=True, omit_defaults=True):
+class EngineObject(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     id: int | str
     name: str
     x: Pixels
@@ -39,7 +39,7 @@ class EngineObject(msgspec.Struct, frozen=True, omit_defaults=True):
     type: str | None = None
 
 
-class Found(msgspec.Struct, frozen=True):
+class Found(msgspec.Struct, frozen=True, gc=False):
     object: EngineObject
     original: dict[str, Any]  # AltTester wants it back whole
 

@@ -37,6 +37,7 @@ from podium_actors.web.traffic import capture
 tools = Toolset("webview")
 
 _CONTROLS = "button, a, input, textarea, [role=button]"
+MAX_MATCHES = 500
 MAX_SHOWN = 8_500
 _MAX_URL = 400  # shown
 MAX_SCRIPT = 2**20
@@ -56,7 +57,7 @@ class Limited(InWebView):
 
 class Inspect(InWebView):
     selector: str = Field(_CONTROLS, min_length=1, max_length=10_000)
-    max: int = Field(100, ge=1, le=500)
+    max: int = Field(100, ge=1, le=MAX_MATCHES)
     cursor: str | None = None
 
 

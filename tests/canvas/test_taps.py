@@ -5,9 +5,14 @@ import json
 
 import pytest
 
+from podium_actors.web.canvas.reader import MAX_OBJECTS
 from tests.canvas.rig import BUILDS, android_at, fired, page_of, script_tag, show
 from tests.harness import eventually
+from tests.limits.in_script import in_script
+from tests.limits.table import limit
 
+MAX_TEXT = in_script("web/canvas/scene.js", "MAX_TEXT")
+MAX_FRAME_DEPTH = in_script("web/canvas/discovery.js", "MAX_FRAME_DEPTH")
 STAGE = """<body style="margin: 0"><div id="holder"></div><script>
 fired = [];
 const layer = new Konva.Layer();
@@ -81,6 +86,40 @@ async def test_a_large_scene_comes_in_pages_of_one_read(phone, draw):
         page = await phone.ok("canvas_inspect", cursor=page["nextCursor"])
         names += [each["name"] for each in page["objects"]]
     assert (names, page["total"]) == ([f"r{n}" for n in range(400)], 400)
+
+
+@limit(
+    "Inside the app",
+    "Objects on a page's canvases",
+    MAX_OBJECTS,
+    usual=5_000,
+    past="The rest are not read, and only an `id` is tapped",
+)
+async def test_a_scene_of_the_largest_size_is_read(phone, site):
+    many = "Array.from({length: count}, (_, id) => ({id, x: 9, y: 9}))"
+    bridge = f"__podiumCanvas = {{inspect: () => ({{objects: {many}}})}}"
+    await phone.load(site.page(f"<canvas></canvas><script>{bridge}</script>"))
+    for more in (0, 1):
+        await phone.js(f"count = {MAX_OBJECTS + more}")
+        listed = await phone.ok("canvas_inspect")
+        assert (listed["total"], "hint" in listed) == (MAX_OBJECTS, bool(more))
+
+
+@limit("Inside the app", "Name on a canvas", MAX_TEXT, "characters", usual=40, past="Cut")
+async def test_a_long_name_is_cut(phone, draw):
+    await draw(f"button('a'.repeat({MAX_TEXT + 1}), 0, 0)")
+    assert (await phone.ok("canvas_inspect", value="a" * MAX_TEXT))["count"] == 1
+
+
+@limit("Inside the app", "Frames around a canvas", MAX_FRAME_DEPTH, usual=1, past="Not read")
+async def test_a_canvas_is_sought_in_frames_to_a_depth(phone, site):
+    url = site.page("<canvas></canvas>")
+    for depth in range(1, MAX_FRAME_DEPTH + 2):
+        url = site.page(f'<body onload="ready = true"><iframe src="{url}"></iframe>')
+        if depth >= MAX_FRAME_DEPTH:
+            await show(phone, url)
+            hint = (await phone.ok("canvas_inspect"))["hint"]
+            assert ("has no canvas" in hint) == (depth > MAX_FRAME_DEPTH)
 
 
 async def test_a_scene_beyond_the_limit_is_never_beyond_doubt(phone, draw, monkeypatch):

@@ -10,7 +10,9 @@ from podium_actors.bridges import alttester
 from podium_actors.sandbox.alttester.game import Game
 from podium_actors.sandbox.alttester.paths import GameObject
 from podium_actors.sandbox.alttester.relay import Relay
+from podium_actors.tools.engines import MAX_PARAMETER_BYTES, MAX_SWIPE_MS
 from tests.harness import eventually
+from tests.limits.table import limit
 
 AWKWARD = "HP [3/5] \\ 回復!"
 
@@ -150,6 +152,20 @@ async def test_a_method_gets_its_parameters_and_gives_its_result(phone, game):
     ]:
         error = await phone.error("engine_call", **on, **wrong)
         assert (error["code"], word in error["message"]) == (code, True)
+
+
+@limit("Inside the app", "Parameters of `engine_call`", MAX_PARAMETER_BYTES, "bytes", usual=2_000)
+@limit("Inside the app", "`engine_swipe`", MAX_SWIPE_MS, "ms", usual=2_000)
+async def test_the_largest_call_and_the_longest_swipe_are_sent(phone, game):
+    call = {"value": "Play", "component": "Shop.Wallet", "method": "Pay"}
+    note = "x" * (MAX_PARAMETER_BYTES - len('[1,""]'))
+    await phone.ok("engine_call", **call, parameters=[1, note])
+    await phone.error("engine_call", **call, parameters=[10, note])
+    assert game.objects[0].children[0].components["Shop.Wallet"].paid == [(1, note)]
+    game.quits_on = "swipe"  # so that it need not be waited for
+    for ms in (MAX_SWIPE_MS + 1, MAX_SWIPE_MS):
+        await phone.error("engine_swipe", fromX=1, fromY=1, toX=9, toY=9, durationMs=ms)
+    assert [r["duration"] for r in game.requests if "duration" in r] == [MAX_SWIPE_MS / 1000]
 
 
 async def test_a_long_list_comes_in_pages(phone, relay):

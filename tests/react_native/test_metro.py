@@ -8,11 +8,21 @@ import pytest
 from websockets.asyncio.client import connect
 
 from podium_actors.bridges import metro_link
+from podium_actors.bridges.metro import Endpoint
+from podium_actors.bridges.metro_evaluate import MAX_VALUE
+from podium_actors.formats.console import MAX_LINE
+from podium_actors.runtime.supervision import Handle
 from podium_actors.sandbox import Sandbox
+from podium_actors.tools.metro import MAX_ENTRIES, MAX_EXPRESSION
 from tests.har import check_har
 from tests.harness import APP, environment, eventually, in_process
+from tests.limits.in_script import in_script
+from tests.limits.table import limit
 from tests.react_native.conftest import OnMetro
 from tests.react_native.rig import NO_NETWORK, PHONE_NAME
+
+MAX_DEPTH = in_script("bridges/metro_evaluate.js", "MAX_DEPTH")
+COUNTED = "The oldest go, and are counted"
 
 
 async def test_one_socket_serves_every_call_and_keeps_what_came_between(rn, launch):
@@ -42,6 +52,8 @@ async def test_one_socket_serves_every_call_and_keeps_what_came_between(rn, laun
     assert (await rn.error("metro_logs", since=99))["code"] == "INVALID_ARGUMENT"
 
 
+@limit("Inside the app", "Metro's console", metro_link.MAX_LINES, "lines", usual=500, past=COUNTED)
+@limit("Inside the app", "`maxLogs`, `maxEntries`", MAX_ENTRIES, usual=150)
 async def test_a_flood_is_bounded_counted_and_paged(rn, launch, tmp_path):
     app = await launch()
     await rn.texts()
@@ -58,6 +70,60 @@ async def test_a_flood_is_bounded_counted_and_paged(rn, launch, tmp_path):
     assert texts == [f"line {n}" for n in range(5000, 6000)]
     saved = (tmp_path / "a.log").read_text().splitlines()
     assert (len(saved), saved[-1]) == (1000, f"[log {page['logs'][-1]['ts']}] line 5999")
+    assert (await rn.error("metro_logs", maxLogs=MAX_ENTRIES + 1))["code"] == "INVALID_ARGUMENT"
+
+
+@limit("Inside the app", "Console line", MAX_LINE, "characters", usual=1_500, past="Cut")
+@limit(
+    "Inside the app",
+    "Metro's console, in all",
+    metro_link.MAX_CHARACTERS,
+    "characters",
+    usual=100_000,
+    past=COUNTED,
+)
+async def test_long_lines_are_cut_and_push_out_old_ones(rn, launch):
+    app, fitting = await launch(), metro_link.MAX_CHARACTERS // MAX_LINE
+    await rn.texts()
+    await app.js(f"for (let n = 0; n < {fitting}; n++) console.log('a'.repeat({MAX_LINE}))")
+    page = await rn.ok("metro_logs", maxLogs=1)
+    assert ("dropped" in page, page["logs"][0]["text"]) == (False, "a" * MAX_LINE)
+    await app.js(f"console.log('b'.repeat({MAX_LINE + 1}))")
+    page = await rn.ok("metro_logs", maxLogs=1)
+    assert (page["dropped"], page["logs"][0]["text"]) == (1, "b" * MAX_LINE + "… (+1)")
+
+
+@limit("Inside the app", "`metro_state` expression", MAX_EXPRESSION, "characters", usual=5_000)
+@limit("Inside the app", "`metro_state` value", MAX_VALUE, "characters", usual=1_000_000)
+@limit("Inside the app", "Depth of a `metro_state` value", MAX_DEPTH, usual=12, past="Cut")
+async def test_the_largest_expression_and_value(rn, launch):
+    await launch()
+    length = MAX_VALUE - len('{"value":""}')
+    longest = f"'a'.repeat({length})".ljust(MAX_EXPRESSION)
+    large = await rn.ok("metro_state", expression=longest, timeoutMs=30_000, redact=False)
+    assert Path(large["path"]).stat().st_size == length + 2
+    assert (await rn.error("metro_state", expression=f"{longest} "))["code"] == "INVALID_ARGUMENT"
+    error = await rn.error("metro_state", expression=f"'a'.repeat({length + 1})")
+    assert "cannot be returned" in error["message"]
+    for depth, whole in ((MAX_DEPTH, True), (MAX_DEPTH + 1, False)):
+        deep = await rn.ok("metro_state", expression="[" * depth + "7" + "]" * depth, redact=False)
+        assert ("7" in json.dumps(deep["value"])) is whole
+
+
+@limit(
+    "Inside the app",
+    "Apps heard through Metro",
+    metro_link.MAX_LINKS,
+    usual=8,
+    past="The one used longest ago is dropped",
+)
+async def test_the_link_used_longest_ago_is_dropped(closed_port):
+    links = metro_link.MetroLinks(Handle(""))
+    made = [
+        await links.to(Endpoint.parse(f"ws://localhost:{closed_port}/{number}"))
+        for number in range(metro_link.MAX_LINKS + 1)
+    ]
+    assert [each.link.state for each in made] == ["stopped", *["idle"] * metro_link.MAX_LINKS]
 
 
 async def test_requests_come_redacted_as_json_and_har(rn, launch, backend, tmp_path):
@@ -118,7 +184,7 @@ async def test_state_is_any_value_and_a_polyfilled_promise_is_awaited(rn, launch
         ("new Polyfill(function (_, no) { no(new Error('nope')) })", "Error: nope"),
         ("missing.a", "ReferenceError"),
         ("1 +", "SyntaxError"),
-        ("'a'.repeat(5e6)", "characters"),
+        ("'a'.repeat(9e6)", "characters"),
     ]:
         assert words in (await rn.error("metro_state", expression=expression))["message"]
     never = await rn.error("metro_state", expression="new Polyfill(Object)", timeoutMs=100)
@@ -183,6 +249,18 @@ async def test_an_app_that_does_not_answer_is_an_error_and_no_empty_log(rn, laun
         assert (await rn.error("metro_logs"))["code"] == "TIMEOUT"
     await app.js("deaf = false")
     assert await rn.texts() == []
+
+
+async def test_an_app_that_is_still_sending_is_waited_for(rn, launch, monkeypatch):
+    app = await launch()
+    await rn.texts()
+    monkeypatch.setattr(metro_link, "ANSWER_LIMIT_S", 2.0)
+    # It says something for longer than the limit, and answers only afterwards.
+    busy = "for (let n = 0; n < 25; n++) { logLines(n, n + 1); pause(100) }"
+    pause = "pause = (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms)"
+    await app.js(f"{pause}; setTimeout(() => {{ {busy} }}), 0")
+    page = await rn.ok("metro_logs")
+    assert ("warnings" in page, page["total"]) == (False, 25)
 
 
 async def test_a_udid_gets_its_own_app_or_none(rn, launch, sandbox):

@@ -4,9 +4,11 @@ import os
 import pytest
 
 import podium_actors
+from podium_actors.automation.rive.files import MAX_FILE_BYTES
 from podium_actors.frontends.cli import main
 from tests.harness import environment, in_process
-from tests.rive.files import NUMBER, game
+from tests.limits.table import limit
+from tests.rive.files import NUMBER, game, varuint
 
 
 @pytest.fixture
@@ -52,6 +54,16 @@ async def test_what_is_not_a_rive_file_is_refused_at_once(server, tmp_path):
         assert words in (await server.error("rive_analyze", src=str(tmp_path / name)))["message"]
     assert "not a URL" in (await server.error("rive_analyze", src="http://127.0.0.1/a"))["message"]
     assert "Neither" in (await server.error("rive_analyze"))["message"]
+
+
+@limit("Inside the app", "Rive file", MAX_FILE_BYTES, "bytes", usual=20 * 2**20)
+async def test_a_file_of_the_largest_size_is_read(server, src):
+    head = game() + varuint(106) + varuint(212)  # embedded bytes, which are a hole on disk
+    src.write_bytes(head + varuint(MAX_FILE_BYTES - len(head) - 5))
+    os.truncate(src, MAX_FILE_BYTES)
+    assert (await server.ok("rive_analyze", src=str(src)))["addressable"] == 6
+    os.truncate(src, MAX_FILE_BYTES + 1)
+    assert "larger than" in (await server.error("rive_analyze", src=str(src)))["message"]
 
 
 async def test_without_eval_only_files_are_read(sandbox, src, tmp_path):

@@ -7,11 +7,13 @@ import sys
 
 import pytest
 
+from podium_actors.automation.rive.kit import MAX_KIT_FILE_BYTES
 from podium_actors.frontends.cli import main
 from podium_actors.sandbox import Sandbox
 from podium_actors.sandbox.android import webview
 from tests import needs
 from tests.harness import APP, environment, eventually
+from tests.limits.table import limit
 from tests.rive.files import BOOLEAN, NUMBER, TRIGGER, artboard, game, riv, view_model
 
 AWKWARD = "'\"$(touch x)`x`${{ x }}\\/</script>\n勝"
@@ -146,6 +148,40 @@ def test_drift_fails_on_a_removed_or_retyped_input_until_accepted(project, input
     assert {s["path"]: s["action"] for s in steps if s["kind"] == "input"} == {
         f"Game/Main/{name}": actions[type_] for name, type_ in inputs.items()
     }
+
+
+@limit("Inside the app", "JSON file of a Rive kit", MAX_KIT_FILE_BYTES, "bytes", usual=300_000)
+def test_a_kits_file_of_the_largest_size_is_read(project):
+    project.init(game())
+    contract = project.kit / "contract.json"
+    for more, code in ((0, 0), (1, 2)):
+        contract.write_bytes(contract.read_bytes().ljust(MAX_KIT_FILE_BYTES + more))
+        assert project.check("drift")[0] == code
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_kit_edited_on_windows_is_read(project, encoding):
+    project.init(game({"勝つ": TRIGGER}))
+    project.edit("config.json", lambda config: config.update(src=r"..\art\my game.riv"))
+    for path in project.kit.rglob("*.json"):
+        text = json.dumps(json.loads(path.read_bytes()), indent=2, ensure_ascii=False)
+        path.write_text(text, encoding, newline="\r\n")
+    assert project.check("drift") == (0, "PASSED: nothing was removed or retyped.\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (b'{"version": 1,\n"flow": "caf\xe9"}', "config.json:2: this is not UTF-8"),
+        (b'{"version": 1,\n}', "config.json, line 2"),
+        (b'{"version": 1, "threshold": 1, "threshold": 0}', "comes twice"),
+    ],
+)
+def test_a_slip_in_a_kits_file_is_named(project, text, words):
+    project.init(game())
+    (project.kit / "config.json").write_bytes(text)
+    code, said = project.check("drift")
+    assert (code, words in said) == (2, True), said
 
 
 async def test_no_existing_file_is_overwritten(server, project, tmp_path):

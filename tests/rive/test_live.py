@@ -4,11 +4,16 @@ import json
 
 import pytest
 
+from podium_actors.automation.rive.steps import MAX_TEXT
+from podium_actors.web.rive import live
 from tests import needs
 from tests.harness import eventually
-from tests.rive.files import BOOLEAN, TRIGGER, artboard, game, machine, riv
+from tests.limits.in_script import in_script
+from tests.limits.table import limit
+from tests.rive.files import BOOLEAN, TRIGGER, artboard, game, machine, riv, thing, view_model
 
 INPUT = "r.stateMachineInputs('{}').find(input => input.name === '{}').value"
+MAX_PROPERTIES = in_script("web/rive/controls.js", "MAX_PROPERTIES")
 FIRST = "State Machine 1"
 
 
@@ -160,6 +165,13 @@ async def test_instances_are_found_where_the_page_puts_them(phone, player):
     assert (await phone.ok("rive_inspect"))["instance"] == "b"
 
 
+@limit(
+    "Inside the app",
+    "Rive events between two reads",
+    in_script("web/rive/instances.js", "BUFFERED"),
+    usual=50,
+    past="The oldest go, and are counted",
+)
 async def test_the_buffer_keeps_the_last_500_and_pages_them(phone, player):
     await show(phone, player(game()))
     await phone.js("r.pause()")
@@ -176,6 +188,47 @@ async def test_the_buffer_keeps_the_last_500_and_pages_them(phone, player):
         f"e{i}" for i in range(20, 520)
     ]
     assert "paused" in (await phone.ok("rive_fire", name="win", timeoutMs=0))["note"]
+
+
+@limit("Inside the app", "Text for Rive", MAX_TEXT, "characters", usual=500)
+async def test_a_long_text_is_set_whole(phone, player):
+    await show(phone, player(game()))
+    await phone.ok("rive_set_text", name="nick", value="é" * MAX_TEXT)
+    await phone.error("rive_set_text", name="nick", value="a" * (MAX_TEXT + 1))
+    assert await phone.js("r.viewModelInstance.string('nick').value") == "é" * MAX_TEXT
+
+
+@limit(
+    "Inside the app",
+    "View-model properties of a live Rive instance",
+    MAX_PROPERTIES,
+    usual=200,
+    past="The rest are not listed, but can be driven",
+)
+async def test_a_property_beyond_the_listed_ones_is_driven(phone, player):
+    model = view_model("Wide", **{f"p{n}": "number" for n in range(MAX_PROPERTIES + 1)})
+    await show(phone, player(riv(model, artboard("A", 0), thing(31), machine("Main", {}))))
+    pages = [await phone.ok("rive_inspect")]
+    while cursor := pages[-1].get("nextCursor"):
+        pages.append(await phone.ok("rive_inspect", cursor=cursor))
+    assert sum(len(page["viewModel"]) for page in pages) == MAX_PROPERTIES
+    assert (await phone.ok("rive_set", name=f"p{MAX_PROPERTIES}", value=3))["readBack"] == 3
+
+
+@limit(
+    "Inside the app",
+    "File of a live Rive instance",
+    live.MAX_FETCHED_BYTES,
+    "bytes",
+    usual=5 * 2**20,
+    past="Its states and nested artboards are not listed",
+)
+async def test_a_large_live_file_is_not_fetched(phone, player, monkeypatch):
+    await show(phone, player(game()))
+    # Patched, since the real size takes seconds to cross the inspector.
+    for size, states in ((len(game()) - 1, []), (len(game()), ["Idle", "Won"])):
+        monkeypatch.setattr(live, "MAX_FETCHED_BYTES", size)
+        assert (await phone.ok("rive_analyze"))["states"] == states
 
 
 async def test_events_follow_a_view_model_trigger_in_rives_own_sample(either, player):
@@ -243,5 +296,5 @@ async def test_analysis_merges_the_file_with_what_plays(phone, player, tmp_path)
     assert "warnings" not in await phone.ok("rive_analyze", src=str(src))
     src.write_bytes(riv(artboard("Game"), machine("Other", {"jump": TRIGGER})))
     assert "different files" in (await phone.error("rive_analyze", src=str(src)))["message"]
-    live = await phone.ok("rive_analyze")
-    assert (live["triggerable"], live["states"]) == (["Game/Main/win"], ["Idle", "Won"])
+    alone = await phone.ok("rive_analyze")
+    assert (alone["triggerable"], alone["states"]) == (["Game/Main/win"], ["Idle", "Won"])

@@ -13,10 +13,12 @@ import pytest
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.rive import wire
 from podium_actors.formats.rive.advisor import advise_rive
-from podium_actors.formats.rive.inventory import MAX_NESTED
-from podium_actors.formats.rive.reader import read_rive
+from podium_actors.formats.rive.inventory import MAX_NESTED, MAX_NESTING
+from podium_actors.formats.rive.reader import MAX_ELEMENTS, MAX_NAME_BYTES, read_rive
 from podium_actors.formats.rive.report import render_rive_report
 from tests import needs
+from tests.fuzz.mutations import mutated
+from tests.limits.table import limit
 from tests.rive.files import SWOLLEN, TRIGGER, artboard, game, riv, thing, varuint, view_model
 
 
@@ -117,26 +119,6 @@ def test_what_cannot_be_read_is_named(words):
     assert raised.value.code is Code.INVALID_ARGUMENT
 
 
-def mutated(data, rng):
-    data = bytearray(data)
-    for _ in range(rng.choice((1, 1, 2, 5))):
-        at, span = rng.randrange(4, max(5, len(data))), rng.randrange(1, 40)
-        match rng.randrange(6):
-            case 0:
-                data[at : at + 1] = rng.randbytes(1)
-            case 1:
-                data[at : at + 1] = rng.choice((b"\0", b"\x80", b"\x81\0", b"\xff" * 9 + b"\1"))
-            case 2:
-                del data[at : at + span]
-            case 3:
-                data[at:at] = data[at : at + span] * rng.randrange(1, 90)
-            case 4:
-                data[at:at] = rng.randbytes(span)
-            case 5:
-                del data[at:]
-    return bytes(data)
-
-
 def outcome(data):
     try:
         return read_rive(data)
@@ -175,9 +157,28 @@ def test_memory_is_linear_in_the_size(shape):
     assert peak < 60 * len(data)
 
 
+@limit("Inside the app", "Elements of a Rive file", MAX_ELEMENTS, usual=2_000)
+@limit("Inside the app", "Name in a Rive file", MAX_NAME_BYTES, "bytes", usual=60)
+def test_a_file_at_the_limits_is_read():
+    inventory = read_rive(riv(artboard("A" * MAX_NAME_BYTES), thing(31) * (MAX_ELEMENTS - 1)))
+    assert len(inventory.elements) == MAX_ELEMENTS
+    assert "name of over" in outcome(riv(artboard("A" * (MAX_NAME_BYTES + 1))))
+    assert "elements" in outcome(riv(artboard("A"), thing(31) * MAX_ELEMENTS))
+
+
+@limit("Inside the app", "Depth of nested Rive artboards", MAX_NESTING, usual=3, past="Not listed")
+def test_nesting_is_followed_to_a_depth():
+    inventory = read_rive(riv(artboard("A"), thing(135, {4: "run"}), thing(92, {4: "n", 197: 0})))
+    assert [way for way, _ in inventory.nested_in("A")][-1] == "/".join("n" * MAX_NESTING)
+
+
+@limit("Inside the app", "Parts of nested Rive artboards", MAX_NESTED, usual=200, past="Not listed")
 def test_nesting_that_loops_and_doubles_is_cut_off():
     nested = b"".join(thing(92, {4: f"n{i}", 197: 0}) for i in range(50))
     inventory = read_rive(riv(artboard("A"), thing(135, {4: "run"}), nested))
     ways = [way for way, _ in inventory.nested_in("A")]
     assert ways[0] == "n0"
     assert len(ways) < MAX_NESTED
+    runs = thing(135, {4: "run"}) * (MAX_NESTED + 1)
+    inventory = read_rive(riv(artboard("A"), thing(92, {4: "n", 197: 1}), artboard("B"), runs))
+    assert len(list(inventory.nested_in("A"))) == MAX_NESTED

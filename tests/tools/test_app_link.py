@@ -15,7 +15,10 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from podium_actors.bridges import relay_server
+from podium_actors.bridges.relay_tokens import MAX_APPS
+from podium_actors.formats.relay_frames import MAX_TASKS, task_frame
 from tests.harness import eventually
+from tests.limits.table import limit
 
 VIEWS = [{"text": "Pay", "path": "0/1"}, {"text": "Pay later", "path": "0/2"}]
 LOCATOR = {"properties": {"text": {}, "key": {}}}
@@ -204,6 +207,34 @@ async def test_a_task_is_never_sent_twice(server, seat, sdk, dial):
     assert (await dial(seat["url"])).received == []
 
 
+@limit("Inside the app", "Task for a linked app", relay_server.MAX_TASK, "bytes", usual=5_000)
+async def test_the_largest_task_is_sent(server, sdk):
+    sdk.answers["echo"] = {"ok": True}
+    room = relay_server.MAX_TASK - len(task_frame("0" * 16, "echo", {"a": ""}))
+    await server.ok("app_link", **run("echo", {"a": "a" * room}))
+    await server.error("app_link", **run("echo", {"a": "a" * (room + 1)}))
+    assert [len(frame["task"]["payload"]["a"]) for frame in sdk.received] == [room]
+
+
+@limit("Inside the app", "Apps with a relay token", MAX_APPS, usual=16)
+@limit("Inside the app", "Tasks of a linked app", MAX_TASKS, usual=40, past="The rest are ignored")
+async def test_the_most_apps_and_tasks_are_kept(server, sdk):
+    await sdk.send(type="hello", tasks=[{"type": f"t{n}"} for n in range(MAX_TASKS + 1)])
+    await sdk.sync()
+    assert (await server.ok("app_link", action="tasks"))["total"] == MAX_TASKS
+    for number in range(1, MAX_APPS):
+        await server.ok("app_link", action="start", app=f"a{number}")
+    assert "limit of" in (await server.error("app_link", action="start", app="last"))["message"]
+
+
+@limit(
+    "Inside the app",
+    "Message from a linked app",
+    relay_server.MAX_MESSAGE,
+    "bytes",
+    usual=900_000,
+    past="The app is disconnected",
+)
 async def test_a_message_may_have_one_mebibyte(server, sdk):
     frame = '{"v":1,"type":"ping"}'
     await sdk.socket.send(frame.ljust(2**20))

@@ -10,11 +10,13 @@ from types import SimpleNamespace
 import pytest
 
 from podium_actors.errors import PodiumError
+from podium_actors.formats.cdp_network import CAPACITY
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.sandbox.app.views import Rect
 from podium_actors.web.traffic import capture
 from tests.har import check_har
 from tests.harness import eventually
+from tests.limits.table import limit
 from tests.web import android_mobilecli
 from tests.web.phones import android_hosting, gtk, ios_hosting
 
@@ -300,6 +302,13 @@ async def test_a_capture_goes_on_across_a_change_of_site(phone, site):
     assert [each.url for each in (await capturing).records] == [f"{site.other_url}/after"]
 
 
+@limit(
+    "Inside the app",
+    "Requests heard of a page or through Metro",
+    CAPACITY,
+    usual=200,
+    past="The oldest go, and are counted",
+)
 async def test_a_flood_of_requests_is_bounded_and_counted():
     class Flooding:
         def listen(self, listener):

@@ -13,7 +13,7 @@ from podium_actors.formats.console import Line, console_line
 from podium_actors.formats.device_log import Level, Record
 from podium_actors.formats.ring import Ring
 
-_KEPT_LINES = 5_000
+KEPT_LINES = 5_000
 _KEPT_BYTES = 2 * 2**20
 _LEVELS: dict[str, Level] = {
     "verbose": "verbose",
@@ -32,7 +32,7 @@ class Console:
     def __init__(self, tabs: Tabs) -> None:
         self._tabs = tabs
         self._listening = False
-        self._lines: Ring[tuple[float, bytes]] = Ring(_KEPT_LINES, _KEPT_BYTES)
+        self._lines: Ring[tuple[float, bytes]] = Ring(KEPT_LINES, _KEPT_BYTES)
         self._sinks: list[Sink] = []
         tabs.listeners.append(self._heard)
 

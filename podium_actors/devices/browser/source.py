@@ -1,6 +1,5 @@
 """Browsers as the directory sees them."""
 
-import re
 from contextlib import suppress
 
 from podium_actors.bridges.chrome import INSTALL, ChromeLink, Window, find_chrome
@@ -21,7 +20,8 @@ from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload
 
 _FIRST = "browser"
-_UDID = re.compile(r"browser(-[2-9])?")
+MAX_BROWSERS = 64
+_UDIDS = {_FIRST, *(f"{_FIRST}-{number}" for number in range(2, MAX_BROWSERS + 1))}
 _BOOT_LIMIT_S = 600.0  # the caller's own comes first
 
 
@@ -69,7 +69,7 @@ class BrowserSource:
         self._browsers: dict[str, _Browser] = {}
 
     def recognises(self, udid: str) -> bool:
-        return bool(_UDID.fullmatch(udid))
+        return udid in _UDIDS
 
     async def survey(self) -> list[DeviceInfo]:
         first = await self.find(_FIRST)
