@@ -18,7 +18,8 @@ from podium_actors.tools.schema import input_schema
 MODULES = (
     "devices", "conditions", "setup", "apps", "screens", "audit", "gestures", "alerts",
     "assertions", "batches", "maestro_flows", "runs", "projects", "flow_authoring",
-    "flow_validation", "intents", "canvas", "engines", "recording", "crashes", "rive", "logs",
+    "flow_validation", "intents", "canvas", "engines", "recording", "crashes", "rive",
+    "rive_files", "logs",
     "builds", "webviews", "metro", "captures", "mocks", "app_link", "server", "background",
     "tokens",
 )  # fmt: skip
