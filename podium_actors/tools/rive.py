@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 
 from podium_actors.automation.rive.steps import Driven, Name, RiveStep, Text, Value
 from podium_actors.runtime.threads import offload
-from podium_actors.tools import rive_files
 from podium_actors.tools.batches import MAX_STEPS
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Done, Effect, OnDevice, Toolset
@@ -24,7 +23,6 @@ from podium_actors.tools.rive_access import (
 # ruff: noqa: PLC0415
 
 tools = Toolset("rive")
-tools.tools += rive_files.tools.tools
 
 
 class OnInstance(OnDevice):

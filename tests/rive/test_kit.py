@@ -4,6 +4,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -12,10 +13,12 @@ from podium_actors.frontends.cli import main
 from podium_actors.sandbox import Sandbox
 from podium_actors.sandbox.android import webview
 from tests import needs
+from tests.contract.test_stored import keys_of
 from tests.harness import APP, environment, eventually
 from tests.limits.table import limit
 from tests.rive.files import BOOLEAN, NUMBER, TRIGGER, artboard, game, riv, view_model
 
+WIN = {"kind": "input", "type": "trigger", "path": "Game/Main/win"}
 AWKWARD = "'\"$(touch x)`x`${{ x }}\\/</script>\n勝"
 
 
@@ -68,6 +71,12 @@ def web_project(project, chromium, tab):  # noqa: ARG001
     return project
 
 
+def has_the_keys_of(example, report):
+    """Other programs read a report, so it keeps the keys of the stored one."""
+    stored = Path(__file__).parents[1] / "contract" / "stored" / "reports" / example
+    return keys_of(json.loads(stored.read_bytes())) <= keys_of(report)
+
+
 def missed(result):
     return {item["path"]: item["detail"] for item in result["items"] if not item["verified"]}
 
@@ -101,6 +110,13 @@ def test_a_missed_expectation_fails_whatever_the_coverage_on_a_page_of_the_users
     result = web_project.run("web")
     assert (result["ok"], result["covered"]) == (False, 5)
     assert result["unmetExpectations"] == ["Game/Main/win"]
+    assert has_the_keys_of("rive-coverage.json", result)
+
+
+def test_a_drift_report_keeps_its_keys(project):
+    project.init(game())
+    project.src.write_bytes(game({"win": TRIGGER, "muted": NUMBER, "new": NUMBER}))
+    assert has_the_keys_of("rive-drift.json", json.loads(project.check("drift", "--json")[1]))
 
 
 def test_an_empty_surface_fails_the_gate(web_project):
@@ -214,6 +230,9 @@ def test_a_users_names_go_only_into_json_and_the_workflow_is_valid(project):
     ("name", "change", "runner", "words"),
     [
         ("contract.json", {"version": 2}, "drift", "contract.json is of version 2"),
+        ("contract.json", {"version": "1"}, "drift", "$.version"),
+        ("contract.json", {"elements": [{**WIN, "type": "Trigger"}]}, "web", "[0].type"),
+        ("contract.json", {"elements": [{**WIN, "kind": "Input"}]}, "web", "[0].kind"),
         ("config.json", {"threshold": 80}, "web", "$.threshold"),
         ("config.json", {"treshold": 1}, "web", "treshold"),
         ("config.json", {"flow": "absent"}, "web", "absent.json"),

@@ -1,6 +1,6 @@
 """The stored formats of a test kit: its config, contract and suite, each of version 1."""
 
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar, cast, get_args
 
 import msgspec
 from msgspec import Meta
@@ -11,8 +11,8 @@ from podium_actors.formats.rive.inventory import SURFACE_TYPES, Inventory, Key, 
 
 VERSION = 1
 SMOKE_TEXT = "Smoke test"
-_PROMISED = ("artboard", "stateMachine", "input", "event", "textRun", "viewModel", "property")
 
+Kind = Literal["artboard", "stateMachine", "input", "event", "textRun", "viewModel", "property"]
 Action = Literal["fire", "flip", "add", "set", "setText"]
 _SMOKE_ACTIONS: dict[str, Action] = {"trigger": "fire", "boolean": "flip", "number": "add"}
 
@@ -35,8 +35,9 @@ class Config(_Part, frozen=True):
 
 
 class Promise(_Part, frozen=True):
-    kind: str
-    type: str
+    kind: Kind
+    # Newer runtimes add types. But a mistyped "Trigger" must not drop out of the coverage unseen.
+    type: Annotated[str, Meta(pattern="^[a-z][A-Za-z0-9]*$")]
     path: str
 
     @property
@@ -62,8 +63,8 @@ class Contract(_Part, frozen=True):
 
     @classmethod
     def of(cls, inventory: Inventory) -> Self:
-        named = first_of_each(element for element in inventory.of(*_PROMISED) if element.name)
-        promises = (Promise(element.kind, element.type, element.path) for element in named)
+        named = first_of_each(e for e in inventory.of(*get_args(Kind)) if e.name)
+        promises = (Promise(cast("Kind", e.kind), e.type, e.path) for e in named)
         return cls(VERSION, tuple(sorted(promises, key=lambda promise: promise.key)))
 
     @property
@@ -81,7 +82,7 @@ class Contract(_Part, frozen=True):
 
 class SuiteStep(_Part, frozen=True, omit_defaults=True):
     action: Action
-    kind: str
+    kind: Kind
     path: str
     value: bool | Annotated[float, Meta(ge=-3.4e38, le=3.4e38)] | str | None = None
     expect_event: str | None = None
@@ -90,6 +91,8 @@ class SuiteStep(_Part, frozen=True, omit_defaults=True):
     def __post_init__(self) -> None:
         if self.action == "add" and isinstance(self.value, str | bool):
             raise ValueError("add takes a number")
+        if self.action in ("set", "setText") and self.value is None:
+            raise ValueError(f"{self.action} needs a value")
 
     @property
     def key(self) -> Key:
@@ -131,7 +134,7 @@ def encode(stored: Stored) -> bytes:
 def decode(text: str, kind: type[Stored], name: str) -> Stored:
     document = parse_json(text, name)
     version = document.get("version", VERSION) if isinstance(document, dict) else VERSION
-    if version != VERSION:
+    if isinstance(version, int | float) and version != VERSION:
         raise invalid(
             f"{name} is of version {excerpt(repr(version), 20)}, and only {VERSION} is known.",
             "Use the podium-actors that wrote it, or a newer one.",
