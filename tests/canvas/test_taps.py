@@ -52,7 +52,7 @@ async def test_filters_and_coordinates_that_tap_on_takes(phone, site):
     await show(phone, page_of(site, "konva"))
     for by, value, count in [
         ("name", "buy", 2), ("name", "bu", 0), ("text", "LA", 1), ("type", "ellip", 1),
-        ("path", "hud/card", 1), ("role", "button", 0),
+        ("path", "hud/card", 1), ("role", "button", 0), ("type", "Konva.Ellipse", 1),
     ]:  # fmt: skip
         assert (await phone.ok("canvas_inspect", by=by, value=value))["count"] == count, by
     (play,) = (await phone.ok("canvas_inspect", value="playButton"))["objects"]

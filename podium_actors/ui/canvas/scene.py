@@ -79,11 +79,15 @@ class Scene(msgspec.Struct, dict=True):
 
     def matching(self, by: By, value: str) -> list[SceneObject]:
         part = fold(value)
+
+        def prefix(each: SceneObject) -> str:  # podium's types have one, as in Konva.Rect
+            return f"{each.framework}." if "." in part else ""
+
         tests = {
             "name": lambda each: each.name == value,
             "id": lambda each: value in (each.own_id, f"#{each.handle}"),
             "text": lambda each: each.text and part in fold(each.text),
-            "type": lambda each: part in fold(each.type),
+            "type": lambda each: part in fold(prefix(each) + each.type),
             "role": lambda each: each.role == value,
             "path": lambda each: (
                 value.endswith(each.name or each.type) and self.path_of(each) == value
