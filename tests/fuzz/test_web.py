@@ -22,7 +22,7 @@ from podium_actors.formats import engine
 from podium_actors.formats.cdp_network import Traffic
 from podium_actors.formats.console import console_line
 from podium_actors.formats.exchange import network_entry
-from podium_actors.formats.har import to_har
+from podium_actors.formats.har import har_entry
 from podium_actors.formats.redaction import redact
 from podium_actors.formats.relay_frames import Hello, Outcome, frame_of
 from podium_actors.formats.rive import kit
@@ -76,7 +76,7 @@ def test_network_events(fuzz):
             if isinstance(method := message.get("method"), str):
                 traffic.feed(method, message.get("params") or {}, 1.7e12)
         exchanges = [redact(each) for each in traffic.since().items]
-        msgspec.json.encode([to_har(exchanges), *map(network_entry, exchanges)])
+        msgspec.json.encode([*map(har_entry, exchanges), *map(network_entry, exchanges)])
 
     request = {"url": "http://a:8/?b=c", "method": "POST", "headers": {"A": "b"}, "postData": "x"}
     response = {"status": 302, "headers": {"Set-Cookie": "a=1\nb=2"}, "protocol": "h2"}
