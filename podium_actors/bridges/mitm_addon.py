@@ -10,6 +10,7 @@ import importlib
 import json
 import os
 import time
+import weakref
 from typing import Any
 
 Flow = Any  # mitmproxy's types are not installed beside ours
@@ -40,6 +41,7 @@ class Addon:
         self._writer: asyncio.StreamWriter | None = None
         self._asked: dict[str, asyncio.Future[dict[str, Any]]] = {}
         self._listening: asyncio.Task[None] | None = None
+        self._said_hello: weakref.WeakSet[Flow] = weakref.WeakSet()
 
     def running(self) -> None:
         self._listening = asyncio.create_task(self._listen())
@@ -97,8 +99,12 @@ class Addon:
     def error(self, flow: Flow) -> None:
         self._ended(flow, flow.error.msg)
 
+    def tls_clienthello(self, data: Flow) -> None:
+        self._said_hello.add(data.context.client)
+
     def tls_failed_client(self, data: Flow) -> None:
-        if data.conn.error != "connection closed early":  # before it saw any certificate
+        """One that left before its hello has seen no certificate, and sent no request."""
+        if data.conn in self._said_hello or "Cannot parse" in (data.conn.error or ""):
             self._tell(kind="distrusted", url=data.conn.sni or "")
 
     def tls_established_client(self, data: Flow) -> None:

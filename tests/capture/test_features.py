@@ -1,11 +1,14 @@
 """Feature specs on a phone alone. Those with a proxy are in test_end_to_end."""
 
 import json
+import re
+from pathlib import Path
 
 import pytest
 
 from podium_actors.automation.capture.feature_text import data_of
 from podium_actors.formats.exchange import iso
+from podium_actors.settings import Settings
 from podium_actors.tools import features
 from tests.harness import APP
 
@@ -57,6 +60,20 @@ async def test_a_phase_has_its_own_time_and_teardown_still_runs(
     assert (result["error"]["code"], key in result["error"]["remediation"]) == ("TIMEOUT", True)
     assert [name for name, each in result["phases"].items() if not each["passed"]] == [phase]
     assert android.hits == ["count"]
+
+
+async def test_the_manuals_spec_compiles(server, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "capture.md").read_text("utf-8")
+    for name in ("open", "close"):
+        (tmp_path / f"{name}.yaml").write_text(f"appId: {APP}\n---\n- launchApp\n")
+    spec = re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1] + f"flowsDir: {tmp_path}\n"
+    await server.ok("run_flow", yaml=spec, env={"secret": "sesame"}, dryRun=True)
+
+
+def test_mobile_automators_variables_are_other_names_of_ours():
+    theirs = {"MCA_TASK_TTL_MS": "5", "MCA_TASK_MAX_RETAINED": "6"}
+    settings = Settings.load({**theirs, "PODIUM_TASK_MAX_RETAINED": "7"})
+    assert (settings.task_ttl_ms, settings.task_max_retained) == (5, 7)
 
 
 async def test_an_index_counts_actions_however_many_steps_each_has(android, tmp_path, monkeypatch):

@@ -158,6 +158,11 @@ def test_entries(encoding):
     assert (unanswered.status, unanswered.failed) == (None, True)
 
 
+def test_one_malformed_url_costs_only_its_own_stub():
+    stubs = stubs_of(read(entry({"text": TEXT}, url="https://[a/"), entry({"text": TEXT})))
+    assert (len(stubs.routes), stubs.skipped) == (1, ["https://[a/: its URL is malformed"])
+
+
 def test_our_own_export_reads_back():
     first = read(entry(packed(b"\xff\xd8")), entry({"text": TEXT}))
     again = read_har(json.dumps(to_har(first)).encode(), "a.har")

@@ -204,6 +204,27 @@ def test_a_files_mock_cannot_hold_half_a_character(answer):
         Mock.model_validate({"matcher": {}, "staticResponse": answer})
 
 
+async def test_an_odd_client_costs_the_proxy_nothing(proxied, backend):
+    async def send(*pieces):
+        reader, writer = await asyncio.open_connection(*proxy.listen)
+        for piece in pieces:
+            writer.write(piece)
+            answer = await reader.readuntil(b"\r\n\r\n")
+        return answer, writer
+
+    feed, heard = await listen(proxied.server, proxied.device.id, "proxy")
+    await proxied.ok("network_mock", mock={"matcher": {}, "staticResponse": {"status": 418}})
+    [proxy], host = proxied.server.services.network.proxies(), b"127.0.0.1:%d" % backend.server_port
+    _, hasty = await send(b"CONNECT %s HTTP/1.1\r\n\r\n" % host)
+    hasty.write(b"\x16\x03\x01\x02\x00\x01")  # it leaves before it has seen a certificate
+    hasty.close()
+    answer, odd = await send(b"GET\xff http://%s/ HTTP/1.1\r\n\r\n" % host)
+    odd.close()
+    assert b" 418 " in answer
+    await eventually(lambda: heard)
+    assert (await feed.stop(), feed.gaps) == ([], [])
+
+
 async def test_a_missing_mitmdump_gets_its_command_and_the_phone_is_untouched(android):
     error = await android.error("network_mock", mock=PLUMS)
     assert error["code"] == "TOOLCHAIN_MISSING"

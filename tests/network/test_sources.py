@@ -10,6 +10,7 @@ import pytest
 from podium_actors.errors import PodiumError
 from podium_actors.formats.bodies import json_of
 from podium_actors.formats.exchange import Body
+from podium_actors.formats.urls import may_be_among
 from podium_actors.runtime.deadline import Deadline
 from tests import needs
 from tests.harness import eventually
@@ -126,6 +127,19 @@ async def test_proxyman(serve, sandbox, tmp_path):
     assert await feed.stop() == []
     assert sorted(each.url[-1] for each in heard) == ["1", "1", "2"]
     assert "whole seconds" in feed.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("host", "domain", "counts"),
+    [
+        ("api.a.test", "a.test:8443", True),
+        ("ba.test", "a.test", False),
+        ("", "10.0.2.2:3000", True),
+        ("", "a.test", False),
+    ],
+)
+def test_whose_refused_certificate_is_a_gap(host, domain, counts):
+    assert may_be_among(host, [domain]) is counts
 
 
 async def test_none_captures_nothing(android):

@@ -189,7 +189,8 @@ def test_a_secret_is_found_in_any_spelling():
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 async def test_a_mapping_as_people_save_it(tmp_path, encoding):
-    text = '{\n// for the demo\n"request": {"url": "/a"}, "response": {"body": "http://寿"}}'
+    text = '{\n// for the demo\n"request": {"url": "/a", "method": "get"},'
+    text += '"response": {"status": "200", "body": "http://寿"}}'
     (write_mapping(tmp_path, text, encoding) / "mappings/own.json").rename(
         tmp_path / "mappings/OWN.JSON"
     )
@@ -246,6 +247,9 @@ async def test_mappings_written_by_hand(tmp_path):
     ("mapping", "complaint"),
     [
         ('{"request":\n', "own.json:2"),
+        ("```json\n{}\n```", "Markdown fence"),
+        ("", "is empty"),
+        ({"request": {"method": "GET."}, "response": {}}, "no HTTP method"),
         ({"request": {}}, "response"),
         ({"request": {"cookies": {}}, "response": {}}, "request.cookies is not supported"),
         ({"request": {"urlPattern": "("}, "response": {}}, "malformed"),

@@ -13,7 +13,7 @@ from podium_actors.formats import jsonc
 from podium_actors.formats.exchange import Headers
 from podium_actors.formats.stubs.index import Index
 from podium_actors.formats.stubs.patterns import Request, Test, literal_path, tests_of
-from podium_actors.formats.user_text import MistakeError
+from podium_actors.formats.user_text import MistakeError, pasting_mistake
 
 _REMEDY = "Correct it, or serve this folder with WireMock itself."
 _HEADER_NAME = re.compile(r"[!#-'*+.0-9A-Z^-z|~-]+")
@@ -109,7 +109,8 @@ class Book:
         try:
             data = _loaded(text)
             listed = isinstance(data, dict) and "mappings" in data
-            for mapping in msgspec.convert(data["mappings"] if listed else [data], list[_Mapping]):
+            given = data["mappings"] if listed else [data]
+            for mapping in msgspec.convert(given, list[_Mapping], strict=False):  # "200" will do
                 self.size += 1
                 tests, answer = tests_of(mapping.request), _answer(mapping.response)
                 stub = Stub(name, mapping, tests, answer, (mapping.priority, -self.size))
@@ -118,7 +119,9 @@ class Book:
                     stub, mapping.request, mapping.scenario_name, mapping.required_scenario_state
                 )
         except json.JSONDecodeError as error:
-            raise MistakeError(name, error.lineno, f"{error.msg}.", _REMEDY) from None
+            problem = f"this is not JSON: {error.msg}." if text.strip() else "the file is empty."
+            mistake = MistakeError(name, error.lineno, problem, _REMEDY)
+            raise pasting_mistake(text, name, error.lineno) or mistake from None
         except (msgspec.ValidationError, ValueError, RecursionError) as error:
             raise invalid(f"{name}: {str(error)[:200]}.", _REMEDY) from None
         except (TypeError, AttributeError):

@@ -75,9 +75,11 @@ def tests_of(pattern: dict[str, Any]) -> dict[str, Test]:
 def _plain(key: str, given: Any) -> Test:  # noqa: ANN401 - any JSON
     match key:
         case "method":
-            return lambda request: given in ("ANY", request.exchange.method.upper())
+            if not re.fullmatch(r"[A-Z0-9_-]+", method := str(given or "ANY").strip().upper()):
+                raise ValueError("request.method is no HTTP method")
+            return lambda request: method in ("ANY", request.exchange.method.upper())
         case "port":
-            return lambda request: bool(request.port == given)
+            return lambda request: str(request.port) == str(given)
         case "host":
             return _of_field("host", given)
         case "url" | "urlPath":

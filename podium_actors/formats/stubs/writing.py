@@ -145,6 +145,8 @@ def _add(
 
 def _unusable(exchange: Exchange) -> str | None:
     body, status = exchange.response_body, exchange.status or 0
+    if not re.fullmatch(r"[\w-]+", exchange.method, re.ASCII):
+        return "its method is malformed"
     if status < 200:
         return "it is a WebSocket" if status == 101 else "it got no answer"
     if body is None:
