@@ -7,7 +7,9 @@ import sys
 import time
 from contextlib import ExitStack
 
+from podium_actors.runtime.deadline import Deadline
 from podium_actors.sandbox import Sandbox
+from podium_actors.tools.dispatch import Call, dispatch
 from tests import needs
 from tests.harness import environment
 
@@ -84,6 +86,19 @@ class Rig(ExitStack):
         """Its id in the lab, and the stand-in."""
         phone = self.sandboxes[host].phones[number]
         return f"{host}/{phone.id}", phone
+
+
+async def hurried(server, seconds, tool, **arguments):
+    """A function for the error of a call whose short deadline is not spent on a greeting."""
+    line = (await server.services.lab.caller()).line(arguments["udid"].partition("/")[0])
+    line._card = None  # noqa: SLF001
+    await line.card(Deadline.after(30))
+
+    async def call():
+        given = Call(tool, arguments, deadline=Deadline.after(seconds))
+        return (await dispatch(given, server.services)).payload["error"]
+
+    return call
 
 
 async def listed(server):

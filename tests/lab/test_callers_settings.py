@@ -22,5 +22,6 @@ async def test_one_callers_limits_are_not_the_next_ones(agent, serve, lab):
     strict = await serve(PODIUM_NATS_URL=lab.url, PODIUM_DISABLE_WEBVIEW_EVAL="1")
     call = {"udid": lab.phone("lab1")[0], "expression": "1", "timeoutMs": 1000}
     for server in (agent, strict, agent, strict):
+        await server.ok("screen_size", udid=call["udid"])  # so that the second is not spent on NATS
         said = str(await server.error("webview_eval", **call))
         assert ("PODIUM_DISABLE_WEBVIEW_EVAL" in said) == (server is strict)

@@ -15,7 +15,7 @@ from podium_actors.sandbox import make_apk, make_app
 from tests.automation.runs.conftest import COUNT, hits, trace_of, write_flows
 from tests.har import to_har
 from tests.harness import APP, eventually
-from tests.lab.rig import listed
+from tests.lab.rig import hurried, listed
 from tests.network.rig import SHOP, write_stubs
 from tests.network.test_stubs import exchange
 from tests.over_http.client import served
@@ -66,6 +66,12 @@ async def test_a_session_is_found_by_its_id_and_compiled_here(agent, lab, tmp_pa
     assert "tapOn" in (tmp_path / "a.yaml").read_text()
     assert Path(done["timelinePath"]).parent.parent == tmp_path
     assert Path(done["timelinePath"]).exists()
+    await agent.ok("project", action="init", project="p")
+    (tmp_path / "p/segments").mkdir(exist_ok=True)
+    known = {"name": "count", "fingerprint": done["segmentFingerprint"], "yamlPath": "c.yaml"}
+    (tmp_path / "p/segments/registry.json").write_text(json.dumps([known]))
+    again = await agent.ok("capture_session", action="stop", sessionId=session, project="p")
+    assert again["matchedSegments"] == [known | {"yamlPath": str(tmp_path / "p/c.yaml")}]
 
 
 async def test_stubs_go_along_as_a_har_file_or_by_their_mappings(agent, lab, tmp_path):
@@ -98,6 +104,8 @@ async def test_what_a_lab_cannot_do_is_refused_as_such(agent, lab, tmp_path):
         error = await agent.error(tool, **arguments)
         assert (error["code"], "lab's host" in error["message"]) == ("UNSUPPORTED", True), error
     assert hits(phone) == []
+    dry = await agent.ok("run_flow", udid=udid, yaml=HEADER + "- assertWithAI: a\n", dryRun=True)
+    assert dry["flows"][0]["native"] is False
 
 
 async def test_steps_take_and_bring_files(agent, lab, tmp_path):
@@ -117,7 +125,7 @@ async def test_two_agents_take_turns(agent, serve, lab):
     assert [hit == "count" for hit in hits(phone)] == [True, True, True, False]
 
 
-async def test_a_deadline_progress_and_cancelling_cross_the_hop(agent, serve, lab):
+async def test_a_deadline_progress_and_cancelling_cross_the_hop(agent, lab):
     udid, phone = lab.phone("lab1")
     task = (await agent.ok("run_steps", udid=udid, steps=SLOW, background=True))["taskId"]
     assert task.startswith("lab1/task-")
@@ -126,12 +134,11 @@ async def test_a_deadline_progress_and_cancelling_cross_the_hop(agent, serve, la
         return (await agent.ok("task_status", taskId=task))["lineCount"] >= 2
 
     await eventually(is_waiting, 30)
-    hasty = await serve(PODIUM_NATS_URL=lab.url, PODIUM_TIMEOUT_MS="1500")
-    error = await hasty.error("tap_on", udid=udid, text="Count")
+    error = await (await hurried(agent, 1.5, "tap_on", udid=udid, text="Count"))()
     assert (error["code"], "run_steps" in error["message"]) == ("BUSY", True)
     assert (await agent.ok("server_status", udid=udid))["calls"][0]["tool"] == "run_steps"
     await agent.ok("server_cleanup", action="cancel", taskId=task)
-    await hasty.ok("press_key", udid=udid, key="enter")
+    await agent.ok("press_key", udid=udid, key="enter")
     assert hits(phone) == ["count"]
 
 

@@ -6,7 +6,7 @@ import pytest
 from podium_actors.sandbox import Delays
 from tests.automation.runs.conftest import COUNT, hits, trace_of, write_flows
 from tests.harness import eventually, over_stdio
-from tests.lab.rig import Rig, listed
+from tests.lab.rig import Rig, hurried, listed
 
 PAUSE = {"action": "waitMs", "ms": 1500}
 
@@ -77,13 +77,15 @@ async def test_a_tap_that_was_held_up_past_its_deadline_is_dropped(small, serve)
     udid, phone = small.phone("lab1")
     agent = await serve(PODIUM_NATS_URL=small.url)
     await agent.ok("tap_on", udid=udid, text="Count")
-    hasty = await serve(PODIUM_NATS_URL=small.url, PODIUM_TIMEOUT_MS="1000")
     for frozen in (small.nats, small.workers["lab1"]):
-        await eventually(lambda: is_listed(hasty, udid), 30)
+        call = await hurried(agent, 0.5, "tap_on", udid=udid, x=5, y=300)
         frozen.freeze()
-        tap = asyncio.create_task(hasty.error("tap_on", udid=udid, x=5, y=300))
-        await asyncio.sleep(1.3)  # past its deadline, and before its caller would cancel it
-        frozen.thaw()
+        try:
+            tap = asyncio.create_task(call())
+            await asyncio.sleep(0)  # its deadline starts here
+            await asyncio.sleep(0.6)  # past it, and before its caller would cancel it
+        finally:
+            frozen.thaw()
         assert "after its deadline" in (await tap)["message"]
     await agent.ok("tap_on", udid=udid, text="Count")
     assert hits(phone) == ["count"] * 2
