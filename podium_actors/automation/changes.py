@@ -14,6 +14,7 @@ from podium_actors.devices.device import Device
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.files import explained, safe_name, write_atomically
 from podium_actors.runtime.ledger import Identity
+from podium_actors.runtime.shield import uninterrupted
 from podium_actors.runtime.threads import offload
 from podium_actors.settings import Settings
 
@@ -138,7 +139,8 @@ class Changes:
                 with explained("remove", self._path):
                     self._path.unlink(missing_ok=True)
 
-        await offload(write, owner=self._device.id)
+        # Or a cancelled write could land after the next one.
+        await uninterrupted(offload(write, owner=self._device.id))
 
     def _overlapped(self, change: Change) -> bool:
         """Permissions cover each other (`all`, groups), so only their full order can be undone."""

@@ -1,15 +1,15 @@
 """Setting a device's conditions, reading them back, and putting back what was there before."""
 
+import asyncio
 import secrets
 import weakref
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from podium_actors.automation.changes import PRIVATE, Change, Changes
 from podium_actors.automation.condition_forms import Conditions
 from podium_actors.automation.reports import Report
-from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.devices.actor import Claim
 from podium_actors.devices.backends import Backends
 from podium_actors.devices.capabilities import Orientation
@@ -19,6 +19,7 @@ from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
 from podium_actors.formats import text_sizes
 from podium_actors.runtime.deadline import Deadline, comes_true
 from podium_actors.runtime.host import Host
+from podium_actors.runtime.shield import uninterrupted
 
 RESTORE_LIMIT_S = 20.0  # for each condition, whatever is left of the call's deadline
 ORIENTATION = "orientation"  # on record like a condition, though it has no dial
@@ -140,7 +141,7 @@ async def on_record(
         raise
     finally:
         changes.merge_repeats()
-        await uninterrupted(changes.save())
+        await changes.save()
 
 
 async def rotate(operator: Operator, orientation: Orientation) -> str:
@@ -188,7 +189,12 @@ async def borrowed(
     """Whatever is set within this turn is put back too, also after a failure or a cancel."""
     claim, loan = operator.turn.claim, new_loan()
     outer = _loan_of_turn.get(claim, "")
-    held = Borrowed(await apply(operator, conditions, host, loan))
+    try:
+        held = Borrowed(await apply(operator, conditions, host, loan))
+    except asyncio.CancelledError:  # it may have come while the finished loan was written down
+        with suppress(PodiumError):
+            await restore(operator, host, loan)
+        raise
     _loan_of_turn[claim] = loan
     try:
         yield held

@@ -156,12 +156,10 @@ async def _scenario(args: RunScenario, ctx: Context) -> Played:
         {**step_keys(ran.step, trace.mask), "i": i, "on": ran.on} for i, ran in enumerate(done.ran)
     ]
     ending = Ending(began, results, done.shown, done.failed_at, failure)
-    return await played(ending, compiler, trace, args, ctx)
+    return await played(ending, compiler, trace, args)
 
 
-async def played(
-    ending: Ending, compiler: Compiler, trace: Trace, args: RunScenario, _: Context
-) -> Played:
+async def played(ending: Ending, compiler: Compiler, trace: Trace, args: RunScenario) -> Played:
     results, failure = ending.results, ending.failure
     for result in results:
         result.pop("backend", None)

@@ -1,6 +1,7 @@
 """Conditions are put back: after a failure, after a cancel, and after the server was killed."""
 
 import asyncio
+import itertools
 import subprocess
 import sys
 from contextlib import asynccontextmanager
@@ -9,6 +10,7 @@ import pytest
 
 from podium_actors.automation import app_control, conditions
 from podium_actors.automation.batch import perform
+from podium_actors.automation.changes import Changes
 from podium_actors.automation.condition_forms import Conditions
 from podium_actors.automation.happenings import SetStep
 from podium_actors.runtime.deadline import Deadline
@@ -84,6 +86,25 @@ async def test_a_cancel_at_any_moment_leaves_the_device_as_it_was(android, comma
     async with turn(android):  # granted only when no write is under way
         assert looks(android) == ("no", None)
     assert not list((tmp_path / "state").glob("conditions/*"))
+
+
+@pytest.mark.parametrize("saves", range(1, 6))
+async def test_a_cancel_while_the_record_is_written_does_so_too(android, saves, monkeypatch):
+    save, numbers = Changes.save, itertools.count(1)
+
+    async def cancelling(changes):
+        if next(numbers) == saves:
+            task.cancel()
+        await save(changes)
+
+    async def run():
+        async with turn(android) as (operator, host), conditions.borrowed(operator, DARK, host):
+            pass
+
+    monkeypatch.setattr(Changes, "save", cancelling)
+    task = asyncio.create_task(run())
+    await asyncio.wait([task])
+    assert (task.cancelled(), looks(android)) == (True, ("no", None))
 
 
 async def test_a_loan_returned_under_a_later_change_hands_its_debt_on(android):

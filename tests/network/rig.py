@@ -145,10 +145,13 @@ def _self_signed(folder, common_name="backend"):
     key, today = ec.generate_private_key(ec.SECP256R1()), dt.datetime.now(dt.UTC)
     name, day = x509.Name.from_rfc4514_string(f"CN={common_name}"), dt.timedelta(days=3)
     address = x509.IPAddress(ipaddress.ip_address("127.0.0.1"))
+    # Python 3.13 wants an authority to say what it signs: data, certificates and their lists.
+    usage = x509.KeyUsage(*(bit in (0, 5, 6) for bit in range(9)))
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), 1, today - day, today + day)
         .add_extension(x509.SubjectAlternativeName([address]), critical=False)
         .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
+        .add_extension(usage, critical=True)
         .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), critical=False)
         .sign(key, hashes.SHA256())
     )

@@ -8,7 +8,6 @@ from typing import Protocol
 
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.network.forms import TrafficKind
-from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.bridges.metro import local_origin
 from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.devices.device import Operator
@@ -16,6 +15,7 @@ from podium_actors.errors import PodiumError
 from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.urls import is_among, is_http
 from podium_actors.runtime.deadline import Deadline
+from podium_actors.runtime.shield import uninterrupted
 
 IN_FLIGHT_WAIT_S = 1.0
 _LAST_FLUSH_S = 30.0

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 from podium_actors.automation.condition_forms import Conditions
 from podium_actors.automation.conditions import apply, restore
 from podium_actors.automation.network.forms import Mock
-from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.bridges.mitm_program import certificate
 from podium_actors.bridges.resident import LOOPBACK, Ping
 from podium_actors.devices.device import Operator
@@ -20,6 +19,7 @@ from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
 from podium_actors.formats.exchange import Exchange
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.host import Host
+from podium_actors.runtime.shield import uninterrupted
 from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload, preload
 from podium_actors.ui.text import quoted

@@ -16,7 +16,6 @@ from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.network.interception import verdict_of
 from podium_actors.automation.network.stub_folder import Shelf, load_stubs
-from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.bridges.mitm import Verdict
 from podium_actors.bridges.stub_server import forward, serving
 from podium_actors.devices.device import Operator
@@ -27,6 +26,7 @@ from podium_actors.formats.redaction import redact_url
 from podium_actors.formats.stubs.book import Answer, Stub
 from podium_actors.formats.stubs.patterns import Request
 from podium_actors.runtime.deadline import Deadline
+from podium_actors.runtime.shield import uninterrupted
 from podium_actors.runtime.threads import offload
 
 if TYPE_CHECKING:

@@ -12,13 +12,13 @@ from typing import Any, Literal
 
 import msgspec
 
-from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.automation.runs.store import TRACE_FILE, store_in
 from podium_actors.devices.device import Device
 from podium_actors.errors import PodiumError
 from podium_actors.formats.variables import Mask
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.host import Host
+from podium_actors.runtime.shield import uninterrupted
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.screen import Screen
 from podium_actors.version import __version__

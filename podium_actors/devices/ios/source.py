@@ -3,7 +3,8 @@
 import asyncio
 import functools
 import re
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 from podium_actors.bridges.xcode import SLOW_LIMIT_S, RefusedError
@@ -55,7 +56,7 @@ class IosSource:
 
     async def survey(self) -> list[DeviceInfo | Unlisted]:
         simulators, phones = await asyncio.gather(
-            _outcome(self._simulators(CACHE_S)), _outcome(self._phones(CACHE_S))
+            _outcome(self._simulators), _outcome(self._phones)
         )
         infos = [i for found in (simulators, phones) if isinstance(found, list) for i in found]
         infos = [i for i in infos if i.platform == PHONE or i.extras["isAvailable"]]
@@ -83,7 +84,7 @@ class IosSource:
             if udid == UNNAMED or udid in self._unknown_to_xcode:
                 self._unknown_to_xcode.add(udid)
                 return _named(udid)
-        found = await _outcome(self._listed(udid, CACHE_S))
+        found = await _outcome(partial(self._listed, udid))
         if not isinstance(found, PodiumError) and (found is None or found.remedy):
             found = await _outcome(self._listed(udid, 0))  # it may have come a moment ago
         listed = found if isinstance(found, DeviceInfo) else None
@@ -134,14 +135,14 @@ class IosSource:
     async def checks(self) -> list[Check]:
         programs = await self._toolbox.checks()
         simulators, phones = await asyncio.gather(
-            _outcome(self._simulators(CACHE_S)), _outcome(self._phones(CACHE_S))
+            _outcome(self._simulators), _outcome(self._phones)
         )
         return [_check_of("xcrun", simulators), _check_of("devicectl", phones), *programs]
 
     async def _offer_the_url(self, udid: str, *, listed: bool) -> None:
         if self._agents.url_of(udid):
             return
-        phones = await _outcome(self._phones(CACHE_S))
+        phones = await _outcome(self._phones)
         if isinstance(phones, PodiumError):
             if phones.code is not Code.TOOLCHAIN_MISSING:
                 raise phones  # a list that failed this time may hold the URL's real phone
@@ -223,8 +224,8 @@ def _check_of(name: str, listed: list[DeviceInfo] | PodiumError) -> Check:
     return Check(name, ok=True)
 
 
-async def _outcome(work: Awaitable[T]) -> T | PodiumError:
+async def _outcome(listing: Callable[[float], Awaitable[T]]) -> T | PodiumError:
     try:
-        return await work
+        return await listing(CACHE_S)
     except PodiumError as error:
         return error

@@ -10,12 +10,12 @@ from typing import Any
 import msgspec
 
 from podium_actors.automation.confinement import confine
-from podium_actors.automation.runs.shield import uninterrupted
 from podium_actors.bridges.nats.bus import Bus
 from podium_actors.bridges.nats.jetstream import Objects
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import Deadline
+from podium_actors.runtime.shield import uninterrupted
 from podium_actors.runtime.threads import offload
 from podium_actors.runtime.working_folder import working_in
 from podium_actors.tools import element_lists, glance

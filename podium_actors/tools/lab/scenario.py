@@ -42,7 +42,7 @@ async def spread(args: RunScenario, ctx: Context, caller: Caller) -> Played:
             await party.do({"op": "hold", "devices": stage.casts[host]}, ctx.deadline, ctx.progress)
             stage.parties[host] = party
         await stage.play(beats, whole)
-    return await running.played(stage.ending, compiler, trace, args, ctx)
+    return await running.played(stage.ending, compiler, trace, args)
 
 
 class _Stage:
