@@ -25,7 +25,6 @@ NOUNS = {
     "viewModel": "view model",
     "nestedArtboard": "nested artboard",
 }
-_IMPLIED = "Auto Generated State Machine"  # the runtime's own, for an artboard that has none
 MAX_NESTING = 8
 MAX_NESTED = 2_000
 
@@ -104,7 +103,7 @@ class Inventory(msgspec.Struct, frozen=True):
     def lacks(self, live: "Inventory") -> list[Element]:
         """What a running instance has, and this file has not."""
         ours = {(element.key, element.type) for element in self.elements}
-        return [e for e in live.elements if (e.key, e.type) not in ours and e.name != _IMPLIED]
+        return [e for e in live.elements if (e.key, e.type) not in ours]
 
     def nested_in(self, artboard: str) -> Iterator[tuple[str, Element]]:
         """The inputs and text runs of the artboards within one, each with the way to it.
