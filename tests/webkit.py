@@ -68,6 +68,7 @@ def webkit(url="about:blank", ratio=1):
             "WEBKIT_INSPECTOR_HTTP_SERVER": f"127.0.0.1:{port}", "GDK_SCALE": str(ratio),
             "NO_AT_BRIDGE": "1", "GSETTINGS_BACKEND": "memory", "GIO_USE_PROXY_RESOLVER": "dummy",
             "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+            "WEBKIT_DISABLE_COMPOSITING_MODE": "1",  # which costs most, without a GPU
         }  # fmt: skip
         process = stack.enter_context(_process([browser, url], env=env))
         running = WebKit(port, ratio, display, process.pid)

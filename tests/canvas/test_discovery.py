@@ -61,10 +61,11 @@ async def test_a_callers_script_finds_podiums_bridge_after_a_read(phone, site):
 
 
 async def test_a_page_that_draws_by_itself_is_read_through_its_own_bridge(phone, site):
-    page = """<canvas id="c" style="margin: 40px; width: 200px; height: 200px"></canvas><script>
+    page = """<canvas id="c" style="margin: 40px; width: 200px; height: 200px"></canvas>
+    <canvas width="320" height="300"></canvas><script>
     fired = [];
     c.onpointerdown = (event) => fired.push([event.offsetX, event.offsetY]);
-    __podiumCanvas = {inspect: () => ({objects: [
+    __podiumCanvas = {canvas: c, inspect: () => ({objects: [
       {name: "sky", interactable: false, bbox: {x: 0, y: 0, width: 200, height: 200}},
       {name: "b1", id: 7, text: "Play", bbox: {x: 10, y: 20, width: 60, height: 40}},
       {name: "quit", x: 150, y: 170}, {name: "cheat", x: 9, y: 9, visible: false}, null,

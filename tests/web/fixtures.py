@@ -45,10 +45,16 @@ def _only_a_blank_tab(chromium):
 @pytest.fixture
 def tab(chromium):
     """A blank tab, which is the browser's only one."""
-    yield _only_a_blank_tab(chromium)
+    unused, chromium.unused_tab = chromium.unused_tab, None
+    tabs = [(tab["id"], tab["url"]) for tab in chromium.tabs()]
+    yield (
+        unused
+        if unused and tabs == [(unused["id"], "about:blank")]
+        else _only_a_blank_tab(chromium)
+    )
     # A page that animates would take a core from all later tests.
     if any(tab["url"] != "about:blank" for tab in chromium.tabs()):
-        _only_a_blank_tab(chromium)
+        chromium.unused_tab = _only_a_blank_tab(chromium)
 
 
 @pytest.fixture

@@ -20,6 +20,10 @@ FLAGS = [
     "--headless",
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
+    # Without a GPU, and for tabs that last a second, these are most of what a test costs.
+    "--disable-gpu-compositing",
+    "--disable-features=SpareRendererForSitePerProcess,PreloadTopChromeWebUI,WebUIOmniboxPopup,"
+    "WebUIOmniboxAimPopup",
     "--disable-quic",
     "--no-first-run",
     "--no-proxy-server",
@@ -41,6 +45,7 @@ class Chromium:
     def __init__(self, port):
         self.port = port
         self.url = f"http://127.0.0.1:{port}"
+        self.unused_tab = None  # left by one test for the next, since each costs a process
 
     def tabs(self):
         return [tab for tab in json.loads(self._ask("/json/list")) if tab["type"] == "page"]

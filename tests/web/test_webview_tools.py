@@ -13,6 +13,7 @@ from podium_actors.errors import PodiumError
 from podium_actors.formats.cdp_network import CAPACITY
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.sandbox.app.views import Rect
+from podium_actors.web import traffic
 from podium_actors.web.traffic import capture
 from tests.har import check_har
 from tests.harness import eventually
@@ -186,7 +187,7 @@ async def test_a_move_that_did_not_happen_is_never_ok(phone, site):
 async def test_a_script_cut_short_is_not_repeated_and_fails_alone(phone, site):
     await goto(phone, site.page("Start"))
     stuck = "window.runs = (window.runs || 0) + 1; new Promise(() => {})"
-    error = await phone.error("webview_eval", expression=stuck, timeoutMs=1000)
+    error = await phone.error("webview_eval", expression=stuck, timeoutMs=2500)
     assert error["code"] == "OUTCOME_UNKNOWN"
     assert await value(phone, "runs") == 1
     url = site.page("Elsewhere").replace(site.url, site.other_url)
@@ -267,7 +268,9 @@ async def test_traffic_is_redacted_json_or_valid_har(phone, site, tmp_path):
     async def answered():
         answer, saved = await heard(includeResources=False)
         assert "s3cr3t" not in json.dumps(answer) + saved
-        done = {e["method"]: e for e in json.loads(saved) if "status" in e}
+        # The capture may end between a response's head and its end.
+        last = "status" if phone.route == "mobilecli" else "encodedDataLength"
+        done = {e["method"]: e for e in json.loads(saved) if last in e}
         return len(done) == 2 and done
 
     done = await eventually(answered, 30)
@@ -292,13 +295,19 @@ async def test_traffic_is_redacted_json_or_valid_har(phone, site, tmp_path):
 
 
 @BOTH_ENGINES
-async def test_a_capture_goes_on_across_a_change_of_site(phone, site):
+async def test_a_capture_goes_on_across_a_change_of_site(phone, site, monkeypatch):
+    window = SimpleNamespace(passed=False, nap=lambda _: asyncio.sleep(0.05))
+    monkeypatch.setattr(traffic, "Deadline", SimpleNamespace(after=lambda _: window))
     await goto(phone, site.page("Start"))
     page = (await phone.page()).until(Deadline.after(30))
     url = site.page("<script>fetch('/after')</script>").replace(site.url, site.other_url)
-    capturing = asyncio.ensure_future(capture(page, 2.5, resources=False))
+    heard = []
+    page.listen(lambda _, params: heard.append(params.get("request", {}).get("url", "")))
+    capturing = asyncio.ensure_future(capture(page, 60, resources=False))
     await page.evaluate("0")  # answered after the capture's own first command
     await page.navigate(url)
+    await eventually(lambda: f"{site.other_url}/after" in heard, 30)
+    window.passed = True
     assert [each.url for each in (await capturing).records] == [f"{site.other_url}/after"]
 
 
