@@ -25,10 +25,6 @@ _BOOTSTRAP = "Page.setBootstrapScript"
 _GONE = ("Missing injected script", "Could not find object", "Missing execution context")
 
 
-class _NoTargetError(UndeliveredError):
-    pass
-
-
 @dataclass
 class _Load:
     """What is known of the latest load that we began."""
@@ -58,9 +54,13 @@ class WebKitInspector:
 
     @classmethod
     async def open(cls, attach: Callable[[], Awaitable[Channel]], listener: Listener) -> Self:
-        """An inspector that comes on the heels of another, even our own, is offered no target."""
-        with suppress(_NoTargetError):
-            return await cls._attach(await attach(), listener, _FIRST_TARGET_LIMIT_S)
+        """An inspector that comes on the heels of another, even our own, may be left out or cut."""
+        channel = await attach()
+        try:
+            return await cls._attach(channel, listener, _FIRST_TARGET_LIMIT_S)
+        except PodiumError as error:
+            if error.code not in (Code.UNREADABLE, Code.LINK_LOST):
+                raise
         await asyncio.sleep(_DETACHING_S)
         return await cls._attach(await attach(), listener, _TARGET_LIMIT_S)
 
@@ -193,7 +193,7 @@ class WebKitInspector:
                 async with asyncio.timeout(within_s):
                     await self._until(lambda: self._target is not None)
         if self._target is None:
-            error = _NoTargetError(
+            error = UndeliveredError(
                 Code.UNREADABLE,
                 f"{_PEER} offers no target: it has crashed, or another inspector holds it.",
                 "Close Safari's Web Inspector for it, or have the app load it again.",

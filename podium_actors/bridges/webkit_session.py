@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from podium_actors.bridges.cdp import AT_A_STRETCH, Params, decode_message, result_of
+from podium_actors.bridges.page_link import SilentError
 from podium_actors.errors import Code, PodiumError, UndeliveredError
 
 MESSAGE_LIMIT = 120_000  # a little more, and WebKitGTK drops the connection
@@ -49,7 +50,7 @@ class WebKitSession:
     async def send(self, target: str | None, method: str, params: Params = None) -> dict[str, Any]:
         """Without a target, for the `Target` domain itself."""
         if self.over:
-            raise UndeliveredError.like(await self.lost())
+            raise SilentError.like(await self.lost())
         number = next(self._ids)
         text = json.dumps({"id": number, "method": method, "params": params or {}})
         if target is not None:

@@ -189,7 +189,7 @@ def test_a_kit_edited_on_windows_is_read(project, encoding):
     ("text", "words"),
     [
         (b'{"version": 1,\n"flow": "caf\xe9"}', "config.json:2: this is not UTF-8"),
-        (b'{"version": 1,\n}', "config.json, line 2"),
+        (b'{"version": 1,\n"flow": smoke}', "config.json, line 2"),
         (b'{"version": 1, "threshold": 1, "threshold": 0}', "comes twice"),
     ],
 )

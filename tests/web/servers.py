@@ -16,14 +16,16 @@ from urllib.parse import unquote, urlsplit
 
 # No name resolves but this machine's, so a test reaches nothing else.
 LOOPBACK_ONLY = "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1 , EXCLUDE localhost"
+_UNUSED = (
+    "SpareRendererForSitePerProcess,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup"
+)
 FLAGS = [
     "--headless",
     "--use-angle=swiftshader",
     "--enable-unsafe-swiftshader",
     # Without a GPU, and for tabs that last a second, these are most of what a test costs.
     "--disable-gpu-compositing",
-    "--disable-features=SpareRendererForSitePerProcess,PreloadTopChromeWebUI,WebUIOmniboxPopup,"
-    "WebUIOmniboxAimPopup",
+    f"--disable-features={_UNUSED}",
     "--disable-quic",
     "--no-first-run",
     "--no-proxy-server",
