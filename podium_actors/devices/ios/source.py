@@ -86,7 +86,7 @@ class IosSource:
                 return _named(udid)
         found = await _outcome(partial(self._listed, udid))
         if not isinstance(found, PodiumError) and (found is None or found.remedy):
-            found = await _outcome(self._listed(udid, 0))  # it may have come a moment ago
+            found = await _outcome(partial(self._listed, udid), 0)  # it may have come a moment ago
         listed = found if isinstance(found, DeviceInfo) else None
         if listed and listed.platform == SIMULATOR:
             return listed
@@ -224,8 +224,10 @@ def _check_of(name: str, listed: list[DeviceInfo] | PodiumError) -> Check:
     return Check(name, ok=True)
 
 
-async def _outcome(listing: Callable[[float], Awaitable[T]]) -> T | PodiumError:
+async def _outcome(
+    listing: Callable[[float], Awaitable[T]], max_age_s: float = CACHE_S
+) -> T | PodiumError:
     try:
-        return await listing(CACHE_S)
+        return await listing(max_age_s)
     except PodiumError as error:
         return error
