@@ -12,7 +12,7 @@ from figures import Figure
 from rig import PRODUCT, Tally, server, timed_ms, warm_up
 
 from podium_actors.formats.capture import records
-from podium_actors.formats.exchange import Body, Exchange
+from podium_actors.formats.traffic.exchange import Body, Exchange
 
 SIZES, ROUNDS = (1_000, 10_000), 2
 PAIRS, SPACED_TAPS = 4, 4

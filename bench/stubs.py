@@ -10,8 +10,8 @@ from pathlib import Path
 
 from figures import Figure
 
-from podium_actors.formats.exchange import Body, Exchange
 from podium_actors.formats.stubs.writing import stubs_of
+from podium_actors.formats.traffic.exchange import Body, Exchange
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path.insert(0, str(ROOT))

@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from podium_actors.automation.capture.registry import Captures
+from podium_actors.automation.conditions.recovery import return_overdue
 from podium_actors.automation.network.proxies import Network
-from podium_actors.automation.recovery import return_overdue
 from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.bridges.relay import Relay
 from podium_actors.devices.android.source import AndroidSource

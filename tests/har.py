@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from podium_actors.formats.har import har_entry, har_of_entries
+from podium_actors.formats.traffic.har import har_entry, har_of_entries
 
 _MESSAGE = {
     "httpVersion": str,

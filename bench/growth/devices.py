@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from growth import Job
 from podium_actors.automation.logs import Sieve
-from podium_actors.automation.raw_tree import without_passwords
+from podium_actors.automation.looking.raw_tree import without_passwords
 from podium_actors.devices.android.logcat import Logcat
-from podium_actors.formats.android_crash import anrs_in_dropbox, crashes_in_log, with_stacks
-from podium_actors.formats.dumpsys import parse_windows
-from podium_actors.formats.logcat import parse_log
+from podium_actors.formats.android.crash import anrs_in_dropbox, crashes_in_log, with_stacks
+from podium_actors.formats.android.dumpsys import parse_windows
+from podium_actors.formats.android.logcat import parse_log
 from podium_actors.sandbox.android.logbook import ANR_STACKS, JAVA_CRASH
 
 Work = Callable[[], object]

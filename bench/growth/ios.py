@@ -8,10 +8,10 @@ from pathlib import Path
 
 from growth import Job
 from podium_actors.automation.builds.output import Transcript
-from podium_actors.formats.apple_crash import parse_report
+from podium_actors.formats.apple.crash import parse_report
+from podium_actors.formats.apple.simctl import parse_apps
 from podium_actors.formats.junit_report import Case, render_junit
 from podium_actors.formats.maestro_text import parse_steps
-from podium_actors.formats.simctl import parse_apps
 from podium_actors.formats.test_results import Tally, add_junit
 
 Work = Callable[[], object]

@@ -7,13 +7,13 @@ from growth import Job
 from podium_actors.automation.capture.asserting import judge_ended
 from podium_actors.automation.capture.checks import Checks
 from podium_actors.formats.capture.records import Interaction, Lifecycle, Opening, Recording, Target
-from podium_actors.formats.exchange import Body, Exchange
-from podium_actors.formats.har import har_entry, har_of_entries
-from podium_actors.formats.har_reading import read_har
 from podium_actors.formats.redaction import redact_text
 from podium_actors.formats.stubs.book import Book
 from podium_actors.formats.stubs.patterns import Request
 from podium_actors.formats.stubs.writing import stubs_of
+from podium_actors.formats.traffic.exchange import Body, Exchange
+from podium_actors.formats.traffic.har import har_entry, har_of_entries
+from podium_actors.formats.traffic.har_reading import read_har
 
 _BEGAN = 1_800_000_000_000
 Work = Callable[[], object]

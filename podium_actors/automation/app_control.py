@@ -8,10 +8,10 @@ from pathlib import Path
 import msgspec
 from pydantic import ValidationError
 
-from podium_actors.automation.condition_forms import Conditions, Permission
-from podium_actors.automation.conditions import Applied, apply, changes_of, dial_of, reading
+from podium_actors.automation.conditions.device_files import CERTIFICATES, MEDIA, for_a_device
+from podium_actors.automation.conditions.forms import Conditions, Permission
+from podium_actors.automation.conditions.setting import Applied, apply, changes_of, dial_of, reading
 from podium_actors.automation.confinement import confine_path
-from podium_actors.automation.device_files import CERTIFICATES, MEDIA, for_a_device
 from podium_actors.automation.trail import trail_of
 from podium_actors.automation.witness import Deed, doing
 from podium_actors.devices.backends import Backends

@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.app_control import open_url, terminate
 from podium_actors.automation.batch import OwnStep
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.reports import Report
 from podium_actors.automation.steps import Url
 from podium_actors.automation.trail import trail_of

@@ -8,14 +8,15 @@ from typing import Any, Protocol, TypeVar, get_args
 from pydantic import GetJsonSchemaHandler
 from pydantic_core import CoreSchema
 
-from podium_actors.automation import gestures, screenshots
+from podium_actors.automation.acting import gestures
+from podium_actors.automation.acting.effects import Surroundings, observed
+from podium_actors.automation.acting.oracle import look
+from podium_actors.automation.acting.text_entry import enter_text
 from podium_actors.automation.basic_steps import PauseStep, Step
 from podium_actors.automation.confinement import confine
-from podium_actors.automation.effects import Surroundings, observed
-from podium_actors.automation.oracle import look
+from podium_actors.automation.looking import screenshots
 from podium_actors.automation.reports import Acted, Paused, Report
 from podium_actors.automation.steps import Drag, Entry, Look, Press, Timed, Touch
-from podium_actors.automation.text_entry import enter_text
 from podium_actors.automation.trail import trail_of
 from podium_actors.devices.device import Operator
 from podium_actors.devices.sources import Progress

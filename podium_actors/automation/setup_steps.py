@@ -4,11 +4,11 @@ from typing import Literal
 
 from pydantic import Field
 
-from podium_actors.automation.alerts import answer_alert
+from podium_actors.automation.acting.alerts import answer_alert
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.app_control import launch
 from podium_actors.automation.app_steps import BundleId
 from podium_actors.automation.batch import OwnStep
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.reports import Report
 from podium_actors.automation.steps import MAX_TIMEOUT_MS, Action, InputFile, Pattern, Timed
 from podium_actors.devices.device import Operator

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from podium_actors.automation.acting.text_entry import HIDDEN
 from podium_actors.automation.reports import Acted, Swiped, Typed
 from podium_actors.automation.steps import Aimed, Drag, Entry, Press, Timed, Touch
-from podium_actors.automation.text_entry import HIDDEN
 from podium_actors.devices.device import Device, Observer
 from podium_actors.errors import PodiumError, invalid
 from podium_actors.formats.variables import map_texts, placeholder

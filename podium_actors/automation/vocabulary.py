@@ -6,7 +6,7 @@ from pydantic import Field
 
 from podium_actors.automation.app_steps import AppStateStep, LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.basic_steps import BasicStep
-from podium_actors.automation.happenings import EventStep, SetStep
+from podium_actors.automation.conditions.happenings import EventStep, SetStep
 from podium_actors.automation.network.steps import ClearMocksStep, MockStep
 from podium_actors.automation.setup_steps import AlertStep, InstallStep
 

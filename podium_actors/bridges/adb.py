@@ -9,7 +9,7 @@ from typing import Self
 import msgspec
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, invalid
-from podium_actors.formats.adb_text import AdbEntry, parse_devices
+from podium_actors.formats.android.adb_text import AdbEntry, parse_devices
 from podium_actors.runtime.processes import decode
 
 DEFAULT_PORT = 5037

@@ -13,7 +13,7 @@ from idb.grpc import idb_pb2 as pb
 from idb.grpc.idb_grpc import CompanionServiceStub
 
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, outcome_unknown
-from podium_actors.formats.hid import Button, Event, Finger, KeyStroke, Pause, Slide
+from podium_actors.formats.apple.hid import Button, Event, Finger, KeyStroke, Pause, Slide
 from podium_actors.ui.geometry import Point
 
 # An old companion ignores the list and sends its usual keys, which lack the last four.

@@ -11,9 +11,9 @@ from typing import Any
 from podium_actors.bridges.cdp import CdpSession, RefusedError
 from podium_actors.bridges.metro import Endpoint, NoAppError, list_targets, not_running
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
-from podium_actors.formats.cdp_network import Traffic
 from podium_actors.formats.console import Line, console_line
 from podium_actors.formats.ring import Ring
+from podium_actors.formats.traffic.cdp_network import Traffic
 from podium_actors.runtime.actor import Actor
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.mailbox import Message, Reply

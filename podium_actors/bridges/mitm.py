@@ -12,8 +12,8 @@ import msgspec
 from podium_actors.bridges.mitm_program import ca_folder, mitmdump
 from podium_actors.bridges.resident import LOOPBACK, ResidentLink, last_words
 from podium_actors.errors import Code, UndeliveredError
-from podium_actors.formats.bodies import MAX_BODY, body_of
-from podium_actors.formats.exchange import Exchange, Headers, header
+from podium_actors.formats.traffic.bodies import MAX_BODY, body_of
+from podium_actors.formats.traffic.exchange import Exchange, Headers, header
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.mailbox import Message, Reply
 from podium_actors.runtime.programs import NotInstalledError

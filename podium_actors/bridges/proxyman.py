@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from podium_actors.errors import Code, PodiumError, excerpt
-from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.traffic.exchange import Exchange
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.har_files import load_har
 from podium_actors.runtime.host import Host

@@ -10,9 +10,9 @@ import h11
 
 from podium_actors.bridges.resident import LOOPBACK
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.bodies import body_of, bytes_of
-from podium_actors.formats.exchange import Body, Exchange, header
 from podium_actors.formats.stubs.book import Answer
+from podium_actors.formats.traffic.bodies import body_of, bytes_of
+from podium_actors.formats.traffic.exchange import Body, Exchange, header
 from podium_actors.runtime.threads import preload
 
 MAX_REQUEST = 64 * 2**20

@@ -12,7 +12,7 @@ import msgspec
 from podium_actors.bridges.resident import LOOPBACK, ResidentLink, free_ports
 from podium_actors.bridges.wda_build import WdaBuild, diagnosis
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
-from podium_actors.formats.devicectl import dig
+from podium_actors.formats.apple.devicectl import dig
 from podium_actors.runtime.actor import PromptActor
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.host import Host

@@ -12,7 +12,7 @@ import msgspec
 from podium_actors.bridges.wda_checkout import sought_project
 from podium_actors.bridges.xcode import UPDATE_XCODE, Xcode
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
-from podium_actors.formats.devicectl import signing_teams
+from podium_actors.formats.apple.devicectl import signing_teams
 from podium_actors.runtime.files import safe_name, write_atomically
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.programs import NotInstalledError, Sought, program

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from podium_actors.bridges.scratch import scratch_folder
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
-from podium_actors.formats import devicectl, simctl
+from podium_actors.formats.apple import devicectl, simctl
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.processes import Child, Completed
 from podium_actors.runtime.programs import Sought, program

@@ -14,7 +14,7 @@ from podium_actors.devices.controls import Controls
 from podium_actors.devices.diagnostics import Logging, Sampling
 from podium_actors.devices.pages import PageHosting
 from podium_actors.formats.crash import Crash
-from podium_actors.formats.images import Picture
+from podium_actors.formats.media.images import Picture
 from podium_actors.runtime.supervision import Handle
 from podium_actors.ui.audit.accessibility import AuditType, Issue
 from podium_actors.ui.geometry import Point, Rect

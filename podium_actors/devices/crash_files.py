@@ -12,7 +12,7 @@ import msgspec
 
 from podium_actors.devices.capabilities import CrashRecord, CrashRecords
 from podium_actors.errors import PodiumError
-from podium_actors.formats.apple_crash import parse_report, process_in_name
+from podium_actors.formats.apple.crash import parse_report, process_in_name
 from podium_actors.formats.crash import Crash, report_text
 from podium_actors.runtime.files import explained
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats import mp4, mp4_join
+from podium_actors.formats.media import mp4, mp4_join
 from podium_actors.runtime.files import explained, staged
 
 _COPY_CHUNK = 2**20

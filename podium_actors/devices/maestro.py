@@ -13,8 +13,8 @@ from podium_actors.devices.ios.pictures import likely_scale
 from podium_actors.devices.ios.replacing import Keys, replace_text
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, outcome_unknown
-from podium_actors.formats.images import Picture, png_within
 from podium_actors.formats.maestro_text import Command, complaint, flow_text, input_text
+from podium_actors.formats.media.images import Picture, png_within
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Element, LayerKind, Screen
 from podium_actors.ui.trees.maestro import parse_hierarchy

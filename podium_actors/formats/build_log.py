@@ -6,8 +6,8 @@ from urllib.parse import unquote
 
 import msgspec
 
+from podium_actors.formats.apple.xctest_log import XcTestLog
 from podium_actors.formats.test_results import shortened
-from podium_actors.formats.xctest_log import XcTestLog
 
 KEPT_ERRORS = 1000
 KEPT_END_LINES = 100

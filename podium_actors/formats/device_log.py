@@ -5,7 +5,7 @@ from typing import Literal, get_args
 
 import msgspec
 
-from podium_actors.formats.logcat import parse_log
+from podium_actors.formats.android.logcat import parse_log
 
 Level = Literal["verbose", "debug", "info", "warning", "error", "fatal"]
 LEVELS: tuple[Level, ...] = get_args(Level)

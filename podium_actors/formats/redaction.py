@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from podium_actors.formats.exchange import Body, Exchange, Headers
+from podium_actors.formats.traffic.exchange import Body, Exchange, Headers
 
 MASK = "***REDACTED***"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from podium_actors.app import running
-from podium_actors.automation.pages import list_pages, open_page
+from podium_actors.automation.inside.pages import list_pages, open_page
 from podium_actors.automation.rive.coverage import Coverage
 from podium_actors.automation.rive.files import analyze_rive, read_rive_file
 from podium_actors.automation.rive.kit import Kit

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from podium_actors.formats.exchange import Exchange
-from podium_actors.formats.har_reading import MAX_BYTES, read_har
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.har_reading import MAX_BYTES, read_har
 from podium_actors.runtime.user_files import read_bytes
 
 

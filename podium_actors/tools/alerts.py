@@ -4,8 +4,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from podium_actors.automation.alerts import Alert, alert_on, answer_alert, clear_banners
-from podium_actors.automation.checked_tap import Oracle, tap_and_check
+from podium_actors.automation.acting.alerts import Alert, alert_on, answer_alert, clear_banners
+from podium_actors.automation.acting.checked_tap import Oracle, tap_and_check
 from podium_actors.automation.reports import Acted, Spot
 from podium_actors.automation.steps import Pattern, Watched
 from podium_actors.devices.device import Operator

@@ -8,11 +8,11 @@ from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr
 
-from podium_actors.automation.app_tasks import LinkedApp, log_limit_warning, longest_list
+from podium_actors.automation.inside.app_tasks import LinkedApp, log_limit_warning, longest_list
 from podium_actors.bridges.relay import ListSeats, OpenSeat, Revoke, not_connected
 from podium_actors.errors import Code, PodiumError, excerpt, invalid
 from podium_actors.formats.abridge import abridged, json_size
-from podium_actors.formats.images import Picture, shrunk
+from podium_actors.formats.media.images import Picture, shrunk
 from podium_actors.formats.redaction import redact_json
 from podium_actors.formats.relay_frames import Announced
 from podium_actors.runtime.files import write_atomically

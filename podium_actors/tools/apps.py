@@ -3,8 +3,8 @@
 from typing import Any
 
 from podium_actors.automation import app_control
-from podium_actors.automation.condition_forms import BundleId, Starting
-from podium_actors.automation.conditions import foreground
+from podium_actors.automation.conditions.forms import BundleId, Starting
+from podium_actors.automation.conditions.setting import foreground
 from podium_actors.automation.reports import Acted
 from podium_actors.automation.setup_steps import MAX_OUTPUT, Installation, Installing, install
 from podium_actors.automation.steps import Url, Watched

@@ -1,6 +1,6 @@
 """Checks of what is on the screen. They take no turn, so they never queue behind an action."""
 
-from podium_actors.automation.oracle import CssAbsence, CssLook, look
+from podium_actors.automation.acting.oracle import CssAbsence, CssLook, look
 from podium_actors.automation.reports import Seen
 from podium_actors.automation.steps import Look, Pattern, WaitMs
 from podium_actors.tools.context import Context

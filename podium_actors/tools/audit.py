@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from podium_actors.automation import audit, baselines
+from podium_actors.automation.looking import audit, baselines
 from podium_actors.automation.steps import InputFile, Target
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context

@@ -108,9 +108,9 @@ async def run_steps(args: RunSteps, ctx: Context) -> StepsResult:
 
 
 async def _run_written(args: RunSteps, ctx: Context) -> StepsResult:
-    await preload("podium_actors.tools.loading")
+    await preload("podium_actors.tools.flows.loading")
     from podium_actors.automation.runs import playing  # noqa: PLC0415 - start-up is timed
-    from podium_actors.tools import loading  # noqa: PLC0415
+    from podium_actors.tools.flows import loading  # noqa: PLC0415
 
     compiler = await loading.compiler_for(ctx, args.project, args.env, bundle_id=args.bundle_id)
     program = await loading.compiled(compiler, lambda: compiler.of_steps("steps", args.steps))

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from podium_actors.automation.canvas import LANDING_WAIT_S, Canvas, object_json, tap
-from podium_actors.automation.pages import open_page
+from podium_actors.automation.inside.canvas import LANDING_WAIT_S, Canvas, object_json, tap
+from podium_actors.automation.inside.pages import open_page
 from podium_actors.automation.steps import MAX_SELECTOR, Action
 from podium_actors.errors import excerpt
 from podium_actors.formats.redaction import redact_url

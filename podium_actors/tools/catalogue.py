@@ -17,11 +17,10 @@ from podium_actors.tools.schema import input_schema
 # In the order of the listing.
 MODULES = (
     "devices", "conditions", "setup", "apps", "screens", "audit", "gestures", "alerts",
-    "assertions", "batches", "maestro_flows", "runs", "projects", "flow_authoring",
-    "flow_validation", "intents", "canvas", "engines", "recording", "crashes", "rive",
-    "rive_files", "logs",
-    "builds", "webviews", "metro", "captures", "mocks", "app_link", "server", "background",
-    "tokens",
+    "assertions", "batches", "flows.declared", "runs.declared", "projects.declared",
+    "flows.authoring", "flows.validation", "intents", "canvas", "engines", "recording", "crashes",
+    "rive.live", "rive.files", "logs", "builds", "webviews", "metro", "capture.declared", "mocks",
+    "app_link", "server", "background", "tokens",
 )  # fmt: skip
 
 # Made from the declarations by `make docs`: importing them all would add a third to start-up.

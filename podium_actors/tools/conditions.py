@@ -6,9 +6,17 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from podium_actors.automation import app_control, changes, conditions
-from podium_actors.automation.condition_forms import BundleId, Happening, like
-from podium_actors.automation.happenings import Happened, Outcome, Setting, carry_out, happen
+from podium_actors.automation import app_control
+from podium_actors.automation.conditions import changes
+from podium_actors.automation.conditions import setting as conditions
+from podium_actors.automation.conditions.forms import BundleId, Happening, like
+from podium_actors.automation.conditions.happenings import (
+    Happened,
+    Outcome,
+    Setting,
+    carry_out,
+    happen,
+)
 from podium_actors.automation.steps import Action, InputFile, Watched
 from podium_actors.devices.backends import Backends
 from podium_actors.devices.controls import CONDITIONS, About, Erasing

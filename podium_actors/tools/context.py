@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from podium_actors.automation.acting.effects import A, observed
 from podium_actors.automation.batch import Pace
 from podium_actors.automation.capture.registry import Captures
-from podium_actors.automation.effects import A, observed
 from podium_actors.automation.network.proxies import Network
 from podium_actors.automation.steps import Watched
 from podium_actors.bridges.metro_link import MetroLinks

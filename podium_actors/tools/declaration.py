@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_type_hints
 from pydantic import Field
 
 from podium_actors.automation.steps import Timed
-from podium_actors.formats.images import Picture
+from podium_actors.formats.media.images import Picture
 from podium_actors.models import Output
 from podium_actors.tools.context import Context
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from podium_actors.automation.placing import moving, turn
+from podium_actors.automation.conditions.placing import moving, turn
 from podium_actors.automation.reports import Acted
 from podium_actors.automation.steps import Watched
 from podium_actors.bridges.mitm_program import mitmdump

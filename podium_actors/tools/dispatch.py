@@ -12,7 +12,7 @@ import msgspec
 from podium_actors.automation.confinement import confine
 from podium_actors.devices.sources import Progress
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.images import Picture
+from podium_actors.formats.media.images import Picture
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.working_folder import from_here
 from podium_actors.tools.background import summary

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, Literal
 
-from podium_actors.automation.snapshots import named_screen, snapshot_of, work_on
+from podium_actors.automation.looking.snapshots import named_screen, snapshot_of, work_on
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Effect, OnDevice, Result, Toolset
 from podium_actors.ui.screen import Element, Screen

@@ -5,7 +5,13 @@ from typing import Any
 import msgspec
 from pydantic import Field
 
-from podium_actors.automation.games import find, object_json, open_game, require_reachable, the_one
+from podium_actors.automation.inside.games import (
+    find,
+    object_json,
+    open_game,
+    require_reachable,
+    the_one,
+)
 from podium_actors.automation.steps import MAX_SELECTOR
 from podium_actors.errors import invalid
 from podium_actors.formats.engine import By

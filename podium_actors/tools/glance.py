@@ -7,12 +7,12 @@ from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import replace
 from typing import TypeVar
 
-from podium_actors.automation.screenshots import photograph, tap_space
-from podium_actors.automation.snapshots import work_on
+from podium_actors.automation.looking.screenshots import photograph, tap_space
+from podium_actors.automation.looking.snapshots import work_on
 from podium_actors.devices.backends import Backend, Backends
 from podium_actors.devices.device import Intruder, Observer, Served
 from podium_actors.errors import PodiumError
-from podium_actors.formats.images import shrunk
+from podium_actors.formats.media.images import shrunk
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.catalogue import TOOLS
 from podium_actors.tools.context import Context, Services

@@ -7,8 +7,8 @@ from typing import Annotated, Literal, Self
 import msgspec
 from pydantic import BeforeValidator, Field, model_validator
 
-from podium_actors.automation.condition_forms import BundleId
-from podium_actors.automation.conditions import foreground
+from podium_actors.automation.conditions.forms import BundleId
+from podium_actors.automation.conditions.setting import foreground
 from podium_actors.automation.logs import Sieve, past_lines
 from podium_actors.automation.saved.project import load_project
 from podium_actors.automation.steps import Pattern

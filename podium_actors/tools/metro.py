@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from podium_actors.automation.metro_apps import ChosenApp, Wish, choose_app
+from podium_actors.automation.inside.metro_apps import ChosenApp, Wish, choose_app
 from podium_actors.automation.steps import Artifact
 from podium_actors.bridges.metro import Endpoint, list_targets, local_origin
 from podium_actors.errors import invalid

@@ -7,12 +7,12 @@ from typing import Any, Literal
 import msgspec
 from pydantic import Field, PrivateAttr
 
-from podium_actors.automation import screenshots
-from podium_actors.automation.raw_tree import raw_tree
+from podium_actors.automation.looking import screenshots
+from podium_actors.automation.looking.raw_tree import raw_tree
+from podium_actors.automation.looking.snapshots import screen_name, snapshot_of, work_on
 from podium_actors.automation.reports import Saved
-from podium_actors.automation.snapshots import screen_name, snapshot_of, work_on
 from podium_actors.automation.steps import Pattern, PicturePath
-from podium_actors.formats.images import Picture, shrunk
+from podium_actors.formats.media.images import Picture, shrunk
 from podium_actors.models import Output
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context

@@ -8,9 +8,9 @@ import msgspec
 
 from podium_actors.automation.steps import Artifact
 from podium_actors.formats.abridge import abridged
-from podium_actors.formats.exchange import Exchange, network_entry
-from podium_actors.formats.har import har_entry, har_of_entries
 from podium_actors.formats.redaction import redact
+from podium_actors.formats.traffic.exchange import Exchange, network_entry
+from podium_actors.formats.traffic.har import har_entry, har_of_entries
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload
 from podium_actors.tools.context import Context

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 import msgspec
 from pydantic import Field, model_validator
 
-from podium_actors.automation import webviews
-from podium_actors.automation.pages import OpenPage
+from podium_actors.automation.inside import webviews
+from podium_actors.automation.inside.pages import OpenPage
 from podium_actors.automation.steps import Url
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.abridge import abridged

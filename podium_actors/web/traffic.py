@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.cdp_network import MAX_HEADERS, Traffic
-from podium_actors.formats.exchange import Exchange, headers_of
+from podium_actors.formats.traffic.cdp_network import MAX_HEADERS, Traffic
+from podium_actors.formats.traffic.exchange import Exchange, headers_of
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.web.page import Page
 from podium_actors.web.script import Script

@@ -8,11 +8,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from podium_actors.automation import app_control, conditions
+from podium_actors.automation import app_control
 from podium_actors.automation.batch import perform
-from podium_actors.automation.changes import Changes
-from podium_actors.automation.condition_forms import Conditions
-from podium_actors.automation.happenings import SetStep
+from podium_actors.automation.conditions import setting as conditions
+from podium_actors.automation.conditions.changes import Changes
+from podium_actors.automation.conditions.forms import Conditions
+from podium_actors.automation.conditions.happenings import SetStep
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.sandbox.app.faults import Delays
 from tests.harness import eventually
@@ -21,8 +22,8 @@ DARK = Conditions.model_validate({"appearance": "dark", "fontScale": 2})
 BORROW_A_PROXY = """
 import asyncio, sys
 from podium_actors.app import running
-from podium_actors.automation import conditions
-from podium_actors.automation.condition_forms import Conditions
+from podium_actors.automation.conditions import setting as conditions
+from podium_actors.automation.conditions.forms import Conditions
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.settings import Settings
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from podium_actors import generate_schema
-from podium_actors.automation.text_entry import HIDDEN
+from podium_actors.automation.acting.text_entry import HIDDEN
 from podium_actors.tools.catalogue import listing
 from tests import needs
 from tests.harness import eventually

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from podium_actors.automation.scrolling import MAX_SWIPES
+from podium_actors.automation.acting.scrolling import MAX_SWIPES
 from tests.devices.rigs import MAIN_RIGS
 from tests.harness import APP
 from tests.limits.table import limit

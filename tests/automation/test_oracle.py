@@ -1,6 +1,6 @@
 import msgspec
 
-from podium_actors.automation.oracle import CssMatch
+from podium_actors.automation.acting.oracle import CssMatch
 from podium_actors.ui.select.selector import Selector
 from tests.ui.screens import node, screen
 

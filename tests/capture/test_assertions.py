@@ -19,8 +19,8 @@ from podium_actors.formats.capture.records import (
     line_of,
 )
 from podium_actors.formats.capture.tracked import tracked_in
-from podium_actors.formats.exchange import Body, Exchange, iso
 from podium_actors.formats.redaction import MASK
+from podium_actors.formats.traffic.exchange import Body, Exchange, iso
 from tests.capture.conftest import commands, everything_in, start, stop
 from tests.harness import eventually
 from tests.network.test_har import archive, entry

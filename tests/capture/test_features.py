@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from podium_actors.automation.capture.feature_text import data_of
-from podium_actors.formats.exchange import iso
+from podium_actors.formats.traffic.exchange import iso
 from podium_actors.settings import Settings
-from podium_actors.tools import features
+from podium_actors.tools.flows import features
 from tests.harness import APP
 
 HEAD = f"name: 1.10\nappBundleId: {APP}\ntraffic: none\nsettleMs: 0\n"

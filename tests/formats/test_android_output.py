@@ -1,6 +1,6 @@
 import pytest
 
-from podium_actors.formats import adb_text, dumpsys
+from podium_actors.formats.android import adb_text, dumpsys
 from tests import needs
 
 EMULATOR = ("emulator-5554", "device", "sdk gphone64 arm64", "1")

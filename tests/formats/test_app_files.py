@@ -5,12 +5,12 @@ import zipfile
 
 import pytest
 
-from podium_actors.automation.raw_tree import without_passwords
+from podium_actors.automation.looking.raw_tree import without_passwords
 from podium_actors.bridges.uiautomator import jar_path
-from podium_actors.formats.android_state import runtime_permissions
-from podium_actors.formats.apk import describe_apk
+from podium_actors.formats.android.apk import describe_apk
+from podium_actors.formats.android.state import runtime_permissions
 from podium_actors.formats.app_file import describe_bundle
-from podium_actors.formats.status_bar import parse_overrides
+from podium_actors.formats.apple.status_bar import parse_overrides
 from podium_actors.sandbox.ios.bundles import USUAL_TEAM, make_app
 
 

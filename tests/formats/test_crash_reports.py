@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podium_actors.formats.android_crash import anrs_in_dropbox, crashes_in_log, with_stacks
-from podium_actors.formats.apple_crash import parse_report, process_in_name
+from podium_actors.formats.android.crash import anrs_in_dropbox, crashes_in_log, with_stacks
+from podium_actors.formats.android.logcat import absolute, parse_log
+from podium_actors.formats.apple.crash import parse_report, process_in_name
 from podium_actors.formats.crash import report_text
-from podium_actors.formats.logcat import absolute, parse_log
 from tests import needs
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=timezone(timedelta(hours=2)))

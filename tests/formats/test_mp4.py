@@ -4,7 +4,7 @@ import pytest
 
 from podium_actors.devices import footage
 from podium_actors.errors import PodiumError
-from podium_actors.formats import mp4
+from podium_actors.formats.media import mp4
 from tests.videos import ffmpeg, play
 
 

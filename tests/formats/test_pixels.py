@@ -1,9 +1,9 @@
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from podium_actors.formats.contrast import contrasts
-from podium_actors.formats.images import encode
-from podium_actors.formats.pixel_diff import difference
+from podium_actors.formats.media.contrast import contrasts
+from podium_actors.formats.media.images import encode
+from podium_actors.formats.media.pixel_diff import difference
 
 
 def contrast_of(ink, image):

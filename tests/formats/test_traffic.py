@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podium_actors.formats.cdp_network import MAX_BODY, Traffic
-from podium_actors.formats.exchange import Body, Exchange, network_entry
 from podium_actors.formats.redaction import MASK, redact, redact_body, redact_text, redact_url
 from podium_actors.formats.ring import Ring
+from podium_actors.formats.traffic.cdp_network import MAX_BODY, Traffic
+from podium_actors.formats.traffic.exchange import Body, Exchange, network_entry
 from tests.har import check_har, to_har
 
 JWT = "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiJTM0NSM1QifQ.S3CR3T"

@@ -5,7 +5,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from podium_actors.formats import devicectl, maestro_text, simctl
+from podium_actors.formats import maestro_text
+from podium_actors.formats.apple import devicectl, simctl
 from tests.needs import samples, shared
 
 # The iOS simulators in each listing: all, available, and booted.

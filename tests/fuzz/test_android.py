@@ -13,7 +13,7 @@ import msgspec
 import pytest
 
 from podium_actors.automation.logs import Sieve
-from podium_actors.automation.raw_tree import without_passwords
+from podium_actors.automation.looking.raw_tree import without_passwords
 from podium_actors.bridges.adb import AdbServer, Address
 from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.bridges.emulator_console import TOKEN_FILE, EmulatorConsole
@@ -29,10 +29,10 @@ from podium_actors.devices.android.shell import system_report
 from podium_actors.devices.android.usage import Proc
 from podium_actors.devices.android.webviews import _Target, _view_of
 from podium_actors.devices.controls import About
-from podium_actors.formats.apk import describe_apk
+from podium_actors.formats.android.apk import describe_apk
 from podium_actors.formats.app_file import describe_bundle
+from podium_actors.formats.apple.status_bar import parse_overrides
 from podium_actors.formats.device_log import apple_record
-from podium_actors.formats.status_bar import parse_overrides
 from podium_actors.runtime.processes import Completed
 from podium_actors.sandbox import Sandbox
 from tests.harness import APP

@@ -8,7 +8,7 @@ from PIL import Image
 
 from podium_actors import generate_schema
 from podium_actors.formats import jsonc
-from podium_actors.formats.images import png_within, shrunk
+from podium_actors.formats.media.images import png_within, shrunk
 from podium_actors.frontends.dashboard.page import render_trace
 from podium_actors.frontends.dashboard.traces import newest_traces
 from podium_actors.frontends.installing.clients import CLIENTS

@@ -11,10 +11,12 @@ from podium_actors.automation.builds.output import redacted
 from podium_actors.bridges.wda_build import diagnosis
 from podium_actors.devices.ios.inventory import phone_info, simulator_info
 from podium_actors.devices.ios.pictures import from_base64
-from podium_actors.formats import devicectl, maestro_text, mp4, mp4_join, simctl, xcodebuild_json
-from podium_actors.formats.apple_crash import parse_report
+from podium_actors.formats import maestro_text
+from podium_actors.formats.apple import devicectl, simctl, xcodebuild_json
+from podium_actors.formats.apple.crash import parse_report
 from podium_actors.formats.build_log import BuildLog
 from podium_actors.formats.crash import report_text
+from podium_actors.formats.media import mp4, mp4_join
 from podium_actors.formats.test_results import Tally, add_junit, parse_xcresult
 from podium_actors.tools.crashes import _summary
 from tests.videos import ffmpeg

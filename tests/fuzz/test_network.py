@@ -21,13 +21,10 @@ from podium_actors.automation.network.replay import Replay
 from podium_actors.automation.network.stub_folder import Shelf
 from podium_actors.bridges.nats.access import ways_in
 from podium_actors.bridges.stub_server import _Client
-from podium_actors.formats.bodies import body_of
 from podium_actors.formats.capture import records
 from podium_actors.formats.capture.journey import journey_of
 from podium_actors.formats.capture.timeline import timeline_of
 from podium_actors.formats.capture.tracked import tracked_in
-from podium_actors.formats.codings import unpacked
-from podium_actors.formats.har_reading import read_har
 from podium_actors.formats.json_bytes import pretty
 from podium_actors.formats.json_file import shaped
 from podium_actors.formats.redaction import redact
@@ -35,6 +32,9 @@ from podium_actors.formats.stubs.book import Book
 from podium_actors.formats.stubs.patterns import Request
 from podium_actors.formats.stubs.scrubbing import Scrubber
 from podium_actors.formats.stubs.writing import stubs_of
+from podium_actors.formats.traffic.bodies import body_of
+from podium_actors.formats.traffic.codings import unpacked
+from podium_actors.formats.traffic.har_reading import read_har
 from podium_actors.settings import Settings
 from podium_actors.tools.lab import picking, wire
 from tests.capture import test_assertions as known

@@ -8,8 +8,8 @@ from contextlib import suppress
 import msgspec
 import pytest
 
-from podium_actors.automation import app_tasks
-from podium_actors.automation.games import object_json
+from podium_actors.automation.inside import app_tasks
+from podium_actors.automation.inside.games import object_json
 from podium_actors.automation.rive.coverage import Coverage
 from podium_actors.automation.rive.kit import Kit
 from podium_actors.automation.rive.listings import analysis
@@ -19,15 +19,15 @@ from podium_actors.bridges.page_listing import decode_listing
 from podium_actors.bridges.webkit_simulator import _Daemon, _List
 from podium_actors.devices.android import webviews as android
 from podium_actors.formats import engine
-from podium_actors.formats.cdp_network import Traffic
 from podium_actors.formats.console import console_line
-from podium_actors.formats.exchange import network_entry
-from podium_actors.formats.har import har_entry
 from podium_actors.formats.redaction import redact
 from podium_actors.formats.relay_frames import Hello, Outcome, frame_of
 from podium_actors.formats.rive import kit
 from podium_actors.formats.rive.reader import read_rive
 from podium_actors.formats.rive.report import render_rive_report
+from podium_actors.formats.traffic.cdp_network import Traffic
+from podium_actors.formats.traffic.exchange import network_entry
+from podium_actors.formats.traffic.har import har_entry
 from podium_actors.web import engine as page_engine
 from tests.rive.files import artboard, game, riv, thing
 

@@ -28,7 +28,8 @@ _HEAD = f"""# Limits
 
 Every limit of size, nesting and rate. Time limits are [settings](tools.md#settings). "Usual" is
 our estimate of a large ordinary case. Each row has a test, run on Linux with at most
-{CPU_CAP_S} s of processor time and {MEMORY_CAP // 2**30} GiB of new memory.
+{CPU_CAP_S} s of processor time and {MEMORY_CAP // 2**30} GiB of new memory. Where the limit itself
+would not fit in that, as with a HAR file or the lab's files, the test lowers it.
 
 | Area | What | Limit | Usual | Past the limit |
 |---|---|---|---|---|

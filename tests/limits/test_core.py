@@ -9,16 +9,15 @@ import pytest
 from podium_actors.automation import steps
 from podium_actors.bridges.http_pipes import BODY_CAP, HttpPipes
 from podium_actors.devices.actor import MAX_WAITING
-from podium_actors.devices.android.resident import MAX_DEPTH
 from podium_actors.errors import Code, PodiumError
 from podium_actors.frontends.wire import MAX_LINE_BYTES
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import ARTIFACT_LIFE_S, Artifacts
 from podium_actors.runtime.processes import OUTPUT_CAP
 from podium_actors.tools.calls import MAX_CALLS, CallInfo, Run
-from podium_actors.ui.select import maestro, patterns, relations, targets
+from podium_actors.ui.select import patterns, relations, targets
 from podium_actors.ui.select.selector import Selector
-from podium_actors.ui.trees.android import parse_dump
+from podium_actors.ui.trees.android import MAX_DEPTH, parse_dump
 from tests.harness import eventually, over_stdio
 from tests.limits.table import limit
 
@@ -118,24 +117,14 @@ async def test_a_devices_answer():
             await pipes.request("GET", f"/{BODY_CAP + 1}")
 
 
-@limit(
-    "Screens",
-    "Depth of an Android tree",
-    MAX_DEPTH,
-    "levels",
-    usual=60,
-    past="The phone leaves deeper nodes out. From 256, `UNREADABLE`",
-)
-async def test_the_depth_of_a_tree(android):
+@limit("Screens", "Depth of any Android dump", MAX_DEPTH, "levels", usual=60, past="`UNREADABLE`")
+def test_the_depth_of_a_dump():
     def nested(levels):
         return screen_with("<node>" * (levels - 2) + label("Deep") + "</node>" * (levels - 2))
 
-    await android.ok("inspect_screen")
-    asked = [c for c in android.device.journal.calls if c.method == "dumpWindowHierarchy"]
-    assert MAX_DEPTH in asked[-1].params
     assert nested(MAX_DEPTH).elements[-1].label == "Deep"
     with pytest.raises(PodiumError, match="deeper than") as refused:
-        nested(100_000)
+        nested(MAX_DEPTH + 1)
     assert refused.value.code is Code.UNREADABLE
 
 
@@ -167,18 +156,6 @@ def test_anchors():
     assert [element.label for element in found(relations.MAX_ANCHORS)] == ["Top"]
     with pytest.raises(PodiumError, match="over 64 elements"):
         found(relations.MAX_ANCHORS + 1)
-
-
-@limit("Flows and runs", "Selectors within a Maestro selector", maestro.MAX_PARTS, usual=4)
-def test_the_parts_of_a_maestro_selector():
-    def nested(parts):
-        return {"text": "A", "below": nested(parts - 1)} if parts > 1 else {"text": "A"}
-
-    screen = screen_with("".join(label("A", row) for row in range(maestro.MAX_PARTS)))
-    query = maestro.Query.model_validate(nested(maestro.MAX_PARTS))
-    assert query.selector.find(screen).elements == [screen.elements[-1]]
-    with pytest.raises(ValueError, match="over 32 selectors"):
-        maestro.Query.model_validate(nested(maestro.MAX_PARTS + 1))
 
 
 @limit("Screens", "Counted repeats in a pattern", patterns.REPEAT_LIMIT, usual=100)

@@ -5,7 +5,7 @@ import plistlib
 
 import pytest
 
-from podium_actors.automation import condition_forms as forms
+from podium_actors.automation.conditions import forms
 from podium_actors.automation.logs import LINE_BYTES
 from podium_actors.bridges.adb import MAX_REQUEST, AdbServer, Address
 from podium_actors.bridges.adb_device import MAX_OLD_REQUEST, AdbDevice
@@ -121,7 +121,7 @@ async def test_an_adb_command(sandbox, api, most):
     assert len(await server.devices()) == 2  # which the longer one would have brought down
 
 
-@limit(DEVICES, "Depth of an Android screen's tree", MAX_DEPTH, "levels", usual=60,
+@limit("Screens", "Depth of an Android tree", MAX_DEPTH, "levels", usual=60,
        past="The UI server leaves out what is deeper")  # fmt: skip
 async def test_tree_depth(android):
     node = (

@@ -15,8 +15,12 @@ from podium_actors.bridges import javascript
 from podium_actors.errors import PodiumError
 from podium_actors.formats import json_file, user_text, user_yaml, variables
 from podium_actors.settings import Settings
-from podium_actors.tools import batches, flow_authoring, flow_forms, flow_validation, run_forms
+from podium_actors.tools import batches
 from podium_actors.tools.catalogue import TOOLS
+from podium_actors.tools.flows import authoring as flow_authoring
+from podium_actors.tools.flows import forms as flow_forms
+from podium_actors.tools.flows import validation as flow_validation
+from podium_actors.tools.runs import forms as run_forms
 from podium_actors.tools.validation import validate
 from podium_actors.ui.select.maestro import MAX_PARTS
 from tests.automation.runs.conftest import write_flows
@@ -194,7 +198,7 @@ async def test_nested_flows(android, tmp_path):
     assert ("nest over" in error["message"], android.hits) == (True, ["count"])
 
 
-@limit(AREA, "Selectors within one of Maestro's", MAX_PARTS, usual=5)
+@limit(AREA, "Selectors within a Maestro selector", MAX_PARTS, usual=5)
 def test_selectors_within_one():
     tap = "- tapOn: {{containsDescendants: [{}]}}".format
     (node,) = edge(lambda n: compiled(tap("A," * (n - 1))), MAX_PARTS, "selectors")
@@ -285,7 +289,7 @@ def test_saved_includes(tmp_path):
 @limit(AREA, "Variables in `env`", saved.MAX_VARIABLES, usual=40)
 @limit(
     AREA,
-    "Their values together; a text that `{{ }}` fills in",
+    "Values of all variables; a text that `{{ }}` fills in",
     variables.MAX_FILLED,
     "characters",
     usual=5_000,

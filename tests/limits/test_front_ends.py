@@ -86,7 +86,7 @@ def test_a_trace(tmp_path):
 
 @limit(
     AREA,
-    "Screenshots in such a trace",
+    "Screenshots in a trace to show or export",
     traces.MAX_PICTURES,
     usual=30,
     past="The later ones are shown as missing",

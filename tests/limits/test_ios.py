@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from podium_actors.automation.alerts import LISTED_BUTTONS
+from podium_actors.automation.acting.alerts import LISTED_BUTTONS
 from podium_actors.automation.builds.plan import MAX_CHOSEN_TESTS
 from podium_actors.devices import crash_files
-from podium_actors.formats.apple_crash import parse_report
+from podium_actors.formats.apple.crash import parse_report
 from podium_actors.formats.build_log import KEPT_ERRORS, LINE_BYTES, BuildLog
 from podium_actors.formats.crash import MAX_FRAMES
 from podium_actors.formats.test_results import KEPT_FAILURES, MESSAGE_CHARACTERS, Tally, add_junit
@@ -178,7 +178,7 @@ async def test_a_recordings_length(server, sandbox):
     past="The rest are not listed, but can be pressed",
 )
 async def test_an_alerts_buttons(server, sandbox, monkeypatch):
-    monkeypatch.setattr("podium_actors.automation.alerts._CLOSE_WAIT_S", 0.1)
+    monkeypatch.setattr("podium_actors.automation.acting.alerts._CLOSE_WAIT_S", 0.1)
 
     def node(kind, label, y, height):
         frame = {"x": 0, "y": y, "width": 402, "height": height}

@@ -14,12 +14,13 @@ from podium_actors.automation.network.mocks import Armed
 from podium_actors.automation.network.replay import stub_server
 from podium_actors.bridges.stub_server import MAX_REQUEST
 from podium_actors.errors import PodiumError
-from podium_actors.formats import har_reading, redaction
-from podium_actors.formats.bodies import MAX_BODY
+from podium_actors.formats import redaction
 from podium_actors.formats.capture.tracked import MAX_EVENT, tracked_in
-from podium_actors.formats.exchange import Body
 from podium_actors.formats.json_file import shaped
 from podium_actors.formats.stubs.writing import stubs_of
+from podium_actors.formats.traffic import har_reading
+from podium_actors.formats.traffic.bodies import MAX_BODY
+from podium_actors.formats.traffic.exchange import Body
 from podium_actors.runtime import har_files
 from podium_actors.runtime.deadline import Deadline
 from tests.capture.conftest import start, stop

@@ -4,11 +4,11 @@ import json
 import pytest
 from PIL import Image
 
-from podium_actors.automation import baselines
+from podium_actors.automation.acting.text_entry import MAX_ECHO
+from podium_actors.automation.looking import baselines
 from podium_actors.automation.steps import MAX_TEXT
-from podium_actors.automation.text_entry import MAX_ECHO
 from podium_actors.errors import PodiumError
-from podium_actors.formats.images import MAX_PIXELS, decode
+from podium_actors.formats.media.images import MAX_PIXELS, decode
 from podium_actors.tools.audit import MAX_FINDINGS
 from podium_actors.tools.paging import KEPT_ITEMS, KEPT_LISTS, PAGE_BYTES, PAGE_ITEMS, Pages
 from podium_actors.ui.fields import shows_typed
@@ -136,7 +136,9 @@ def test_a_page():
 
 
 @limit("Calls", "Lists kept for their `cursor`", KEPT_LISTS, usual=16, past=EXPIRED)
-@limit("Calls", "Items in those lists", KEPT_ITEMS, usual=10_000, past=EXPIRED)
+@limit(
+    "Calls", "Items of all lists kept for their `cursor`", KEPT_ITEMS, usual=10_000, past=EXPIRED
+)
 @pytest.mark.parametrize(("lists", "items"), [(KEPT_LISTS, 1), (2, KEPT_ITEMS // 2)])
 def test_cursors(lists, items):
     pages = Pages()

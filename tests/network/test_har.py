@@ -16,10 +16,10 @@ import pytest
 from podium_actors.automation.network.replay import stub_server
 from podium_actors.bridges.resident import free_ports
 from podium_actors.errors import PodiumError
-from podium_actors.formats.bodies import MAX_BODY, body_of, bytes_of, json_of
-from podium_actors.formats.exchange import Body
-from podium_actors.formats.har_reading import read_har
 from podium_actors.formats.stubs.writing import stubs_of
+from podium_actors.formats.traffic.bodies import MAX_BODY, body_of, bytes_of, json_of
+from podium_actors.formats.traffic.exchange import Body
+from podium_actors.formats.traffic.har_reading import read_har
 from tests import needs
 from tests.har import to_har
 from tests.harness import eventually

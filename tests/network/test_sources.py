@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from podium_actors.errors import PodiumError
-from podium_actors.formats.bodies import json_of
-from podium_actors.formats.exchange import Body
-from podium_actors.formats.urls import may_be_among
+from podium_actors.formats.traffic.bodies import json_of
+from podium_actors.formats.traffic.exchange import Body
+from podium_actors.formats.traffic.urls import may_be_among
 from podium_actors.runtime.deadline import Deadline
 from tests import needs
 from tests.harness import eventually

@@ -11,11 +11,11 @@ from yarl import URL
 from podium_actors.automation.network.replay import stub_server
 from podium_actors.bridges.resident import free_ports
 from podium_actors.errors import PodiumError
-from podium_actors.formats.bodies import body_of
-from podium_actors.formats.exchange import Body, Exchange
 from podium_actors.formats.redaction import MASK
 from podium_actors.formats.stubs.scrubbing import Scrubber
 from podium_actors.formats.stubs.writing import MockingConfig, stubs_of
+from podium_actors.formats.traffic.bodies import body_of
+from podium_actors.formats.traffic.exchange import Body, Exchange
 from tests import needs
 from tests.network.rig import PASSWORD, SHOP, TOKEN, Backend, install_shop, write_stubs
 from tests.network.wiremock import BRIEF_RUN, wiremock

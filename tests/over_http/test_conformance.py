@@ -11,7 +11,7 @@ from types import SimpleNamespace
 from PIL import Image
 
 from podium_actors.errors import invalid
-from podium_actors.formats.images import Picture
+from podium_actors.formats.media.images import Picture
 from podium_actors.frontends import prompts
 from podium_actors.frontends.playbooks import Argument, Playbook, playbooks
 from podium_actors.tools.context import Context

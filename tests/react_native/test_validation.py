@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from podium_actors.automation import metro_checks
+from podium_actors.automation.inside import metro_checks
 from podium_actors.bridges import metro_link
 from tests.harness import APP, eventually
 from tests.react_native.rig import NO_NETWORK

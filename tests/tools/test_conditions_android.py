@@ -187,7 +187,7 @@ async def test_old_releases_and_wireless_phones_say_what_would_work(server, sand
 
 
 async def test_a_passcode_makes_unlocking_an_error(android, monkeypatch):
-    monkeypatch.setattr("podium_actors.automation.conditions._READ_BACK_S", 0.1)
+    monkeypatch.setattr("podium_actors.automation.conditions.setting._READ_BACK_S", 0.1)
     await android.ok("device_set", locked=True)
     await android.ok("device_set", locked=False)
     assert android.device.awake

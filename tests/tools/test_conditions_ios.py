@@ -116,7 +116,7 @@ async def test_an_old_xcode_is_named_and_nothing_stays_changed(simulator, sandbo
 
 
 async def test_a_pasteboard_that_stays_empty_is_an_error(simulator, monkeypatch):
-    monkeypatch.setattr("podium_actors.automation.conditions._READ_BACK_S", 0.1)
+    monkeypatch.setattr("podium_actors.automation.conditions.setting._READ_BACK_S", 0.1)
     simulator.device.faults.silent_pbcopy = True
     assert "still reports" in (await simulator.error("device_set", clipboard="a"))["message"]
 

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from podium_actors.automation.pages import open_page
+from podium_actors.automation.inside.pages import open_page
 from podium_actors.bridges.cdp_page import CdpInspector
 from podium_actors.bridges.page_link import LinkedPage
 from podium_actors.devices.device import Observer

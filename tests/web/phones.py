@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from podium_actors.automation.pages import open_page
+from podium_actors.automation.inside.pages import open_page
 from podium_actors.bridges.page_link import LinkedPage
 from podium_actors.bridges.webkit_http import gtk_pages
 from podium_actors.bridges.webkit_page import WebKitInspector

@@ -11,7 +11,7 @@ from podium_actors.bridges.cdp import CdpSession
 from podium_actors.devices.browser.console import KEPT_LINES
 from podium_actors.devices.browser.source import MAX_BROWSERS
 from podium_actors.errors import PodiumError
-from podium_actors.formats import cdp_network
+from podium_actors.formats.traffic import cdp_network
 from podium_actors.tools.webviews import MAX_MATCHES, MAX_SCRIPT, MAX_SHOWN
 from podium_actors.web import dom, traffic
 from podium_actors.web.evaluation import MAX_VALUE
@@ -51,7 +51,7 @@ async def test_the_most_matches(browser, site):
 
 
 @limit("Screens", "Frames of other origins in a page", dom.MAX_FRAMES, usual=4, past=CLOSED)
-@limit("Screens", "Nesting of such frames", dom.MAX_NESTING, usual=2, past=CLOSED)
+@limit("Screens", "Nesting of frames of other origins", dom.MAX_NESTING, usual=2, past=CLOSED)
 async def test_frames_of_other_origins_are_read_up_to_the_limits(page, site):
     async def read(url):
         await page.navigate(url)

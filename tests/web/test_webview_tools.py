@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 
 from podium_actors.errors import PodiumError
-from podium_actors.formats.cdp_network import CAPACITY
+from podium_actors.formats.traffic.cdp_network import CAPACITY
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.sandbox.app.views import Rect
 from podium_actors.web import traffic

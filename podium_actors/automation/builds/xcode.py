@@ -13,9 +13,9 @@ from podium_actors.bridges.xcode import INSTALL_XCODE, RefusedError, Xcode
 from podium_actors.devices.ios.inventory import PHONE, SIMULATOR
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError, invalid
+from podium_actors.formats.apple.xcodebuild_json import parse_products, parse_schemes
 from podium_actors.formats.build_log import BuildLog
 from podium_actors.formats.test_results import Tally, parse_xcresult
-from podium_actors.formats.xcodebuild_json import parse_products, parse_schemes
 from podium_actors.runtime.files import safe_name, user_path
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.processes import Argv

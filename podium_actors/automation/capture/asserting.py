@@ -14,9 +14,9 @@ from podium_actors.automation.capture.verdicts import verdict_on
 from podium_actors.formats.abridge import abridged, json_size
 from podium_actors.formats.capture.journey import journey_of
 from podium_actors.formats.capture.records import Recording
-from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.stubs.scrubbing import Scrubber
-from podium_actors.formats.urls import may_be_among
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.urls import may_be_among
 from podium_actors.formats.variables import map_texts
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.threads import offload

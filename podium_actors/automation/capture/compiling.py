@@ -15,10 +15,10 @@ from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.capture.journey import Journey, journey_of
 from podium_actors.formats.capture.records import Recording
 from podium_actors.formats.capture.timeline import timeline_of
-from podium_actors.formats.exchange import iso
 from podium_actors.formats.json_bytes import pretty
 from podium_actors.formats.stubs.scrubbing import Scrubber
 from podium_actors.formats.stubs.writing import MockingConfig, Stubs, stubs_of
+from podium_actors.formats.traffic.exchange import iso
 from podium_actors.runtime.files import explained, write_atomically
 
 MANIFEST_VERSION = 1

@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from podium_actors.automation.capture.checks import USUAL_WINDOW_MS, Anchor, Matcher, Windowed
 from podium_actors.errors import Code, PodiumError, excerpt, invalid
-from podium_actors.formats.bodies import bytes_of
 from podium_actors.formats.capture.journey import Journey
 from podium_actors.formats.capture.timeline import request_keys
-from podium_actors.formats.exchange import Body, Exchange
-from podium_actors.formats.graphql import operation_names
 from podium_actors.formats.redaction import MASK
+from podium_actors.formats.traffic.bodies import bytes_of
+from podium_actors.formats.traffic.exchange import Body, Exchange
+from podium_actors.formats.traffic.graphql import operation_names
 from podium_actors.ui.select.patterns import any_match
 from podium_actors.ui.text import quoted
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import msgspec
 
 from podium_actors.errors import PodiumError
-from podium_actors.formats.bodies import body_of, json_of
 from podium_actors.formats.capture.records import Entry, Recording, Request, line_of, read_journal
-from podium_actors.formats.exchange import Body, Exchange, Headers, header
-from podium_actors.formats.graphql import operation_name
 from podium_actors.formats.redaction import MASK
 from podium_actors.formats.stubs.scrubbing import Scrubber
+from podium_actors.formats.traffic.bodies import body_of, json_of
+from podium_actors.formats.traffic.exchange import Body, Exchange, Headers, header
+from podium_actors.formats.traffic.graphql import operation_name
 from podium_actors.runtime.file_lock import FileLock
 from podium_actors.runtime.files import explained
 from podium_actors.runtime.threads import offload

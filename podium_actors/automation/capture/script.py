@@ -21,10 +21,10 @@ from podium_actors.automation.vocabulary import AnyStep
 from podium_actors.errors import excerpt
 from podium_actors.formats.capture.journey import Journey
 from podium_actors.formats.capture.records import Interaction, Opening, Target
-from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.maestro_text import Command
 from podium_actors.formats.redaction import MASK
-from podium_actors.formats.urls import path_of
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.urls import path_of
 from podium_actors.ui.inference import is_transient
 
 MARK = "# Recorded by podium-actors"

@@ -16,7 +16,7 @@ from podium_actors.devices.directory import Directory
 from podium_actors.errors import PodiumError
 from podium_actors.formats.capture.records import Entry, Gap, Lifecycle, Opening, Recording, Request
 from podium_actors.formats.capture.tracked import is_tracking, tracked_in
-from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.traffic.exchange import Exchange
 from podium_actors.runtime.actor import Actor
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.supervision import PERMANENT, Handle

@@ -34,8 +34,8 @@ from podium_actors.formats.capture.records import (
     line_of,
 )
 from podium_actors.formats.capture.tracked import USUAL_PATHS
-from podium_actors.formats.exchange import iso
 from podium_actors.formats.redaction import redact_url
+from podium_actors.formats.traffic.exchange import iso
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import explained
 from podium_actors.runtime.supervision import Handle

@@ -7,7 +7,6 @@ from typing import Any
 from podium_actors.automation.capture import checks
 from podium_actors.automation.capture.evidence import TOO_COARSE, Finding, Scene
 from podium_actors.errors import excerpt
-from podium_actors.formats.bodies import json_of
 from podium_actors.formats.capture.payloads import (
     ABSENT,
     differences,
@@ -16,9 +15,10 @@ from podium_actors.formats.capture.payloads import (
     type_of,
     value_at,
 )
-from podium_actors.formats.exchange import Exchange
-from podium_actors.formats.graphql import operation_name
 from podium_actors.formats.redaction import MASK
+from podium_actors.formats.traffic.bodies import json_of
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.graphql import operation_name
 
 _NONE_MATCHED = "No request matched, so there was nothing to judge."
 _LISTED = 50

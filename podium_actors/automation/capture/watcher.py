@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable
 
+from podium_actors.automation.acting.effects import content_of
 from podium_actors.automation.capture.scribe import Scribe, wall_ms
-from podium_actors.automation.effects import content_of
 from podium_actors.devices.device import Observer
 from podium_actors.errors import PodiumError
 from podium_actors.formats.capture.journey import WINDOW_MS

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.confinement import serves_a_guest
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.model import Flow, FlowResult, Status, StepResult, Watcher
 from podium_actors.automation.steps import READ_GRACE_S
 from podium_actors.bridges.maestro import Run

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.basic_steps import Step
 from podium_actors.automation.batch import FATAL, OwnStep, Pace, perform
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.delegate import delegated, run_in_maestro
 from podium_actors.automation.flow.model import (
     AbortError,

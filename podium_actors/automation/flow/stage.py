@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import AsyncExitStack, contextmanager
 from typing import Any, TypeVar
 
-from podium_actors.automation.effects import Surroundings
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.flow.model import AbortError, Late
 from podium_actors.bridges.javascript import MAX_REPLY, EngineLostError, JavaScript
 from podium_actors.devices.device import Device

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 
-from podium_actors.automation.aiming import Aim, UnsettledError, take_aim
-from podium_actors.automation.effects import EFFECT_WAIT_S
+from podium_actors.automation.acting.aiming import Aim, UnsettledError, take_aim
+from podium_actors.automation.acting.effects import EFFECT_WAIT_S
+from podium_actors.automation.acting.scrolling import reach
+from podium_actors.automation.acting.waiting import NotYetError, watch
 from podium_actors.automation.intent.moves import (
     Notes,
     after_acting,
@@ -16,9 +18,7 @@ from podium_actors.automation.intent.moves import (
     type_into,
 )
 from podium_actors.automation.intent.secrets import Secrets
-from podium_actors.automation.scrolling import reach
 from podium_actors.automation.steps import ACTION_LIMIT_S, TARGET_WAIT_S, Entry
-from podium_actors.automation.waiting import NotYetError, watch
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.forms.parts import state_of

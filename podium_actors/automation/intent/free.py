@@ -1,9 +1,12 @@
 """Free-form mode: resolve a step's target, act, and verify."""
 
-from podium_actors.automation import gestures
-from podium_actors.automation.aiming import Aim, UnsettledError, take_aim
+from podium_actors.automation.acting import gestures
+from podium_actors.automation.acting.aiming import Aim, UnsettledError, take_aim
+from podium_actors.automation.acting.effects import readable
+from podium_actors.automation.acting.oracle import await_absent, await_visible, look, via
+from podium_actors.automation.acting.scrolling import reach
+from podium_actors.automation.acting.waiting import NotYetError
 from podium_actors.automation.basic_steps import SwipeStep
-from podium_actors.automation.effects import readable
 from podium_actors.automation.intent.moves import (
     Notes,
     after_acting,
@@ -26,10 +29,7 @@ from podium_actors.automation.intent.steps import (
     TapIntent,
     TypeIntent,
 )
-from podium_actors.automation.oracle import await_absent, await_visible, look, via
-from podium_actors.automation.scrolling import reach
 from podium_actors.automation.steps import Entry, Press
-from podium_actors.automation.waiting import NotYetError
 from podium_actors.automation.witness import saw
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError

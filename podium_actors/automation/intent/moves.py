@@ -3,12 +3,12 @@
 from contextlib import suppress
 from typing import Any
 
-from podium_actors.automation import gestures
-from podium_actors.automation.aiming import Aim
-from podium_actors.automation.effects import await_change
+from podium_actors.automation.acting import gestures
+from podium_actors.automation.acting.aiming import Aim
+from podium_actors.automation.acting.effects import await_change
+from podium_actors.automation.acting.text_entry import HIDDEN, enter_text
 from podium_actors.automation.intent.secrets import Secrets
 from podium_actors.automation.steps import Entry, Press, Touch
-from podium_actors.automation.text_entry import HIDDEN, enter_text
 from podium_actors.automation.witness import witness_of
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError

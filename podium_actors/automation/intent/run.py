@@ -4,13 +4,13 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self, TypeVar
 
+from podium_actors.automation.acting.oracle import look
 from podium_actors.automation.batch import Pace, Runnable, run_in_order
 from podium_actors.automation.intent.form import FormStep, carry_out
 from podium_actors.automation.intent.free import pursue
 from podium_actors.automation.intent.moves import Notes
 from podium_actors.automation.intent.secrets import Secrets
 from podium_actors.automation.intent.steps import FinalAssertion, IntentStep
-from podium_actors.automation.oracle import look
 from podium_actors.automation.steps import MAX_TEXT
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from podium_actors.automation.text_entry import HIDDEN
+from podium_actors.automation.acting.text_entry import HIDDEN
 from podium_actors.formats.variables import Mask, placeholder
 from podium_actors.ui.text import fold, quoted
 

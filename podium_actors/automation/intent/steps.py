@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from podium_actors.automation.effects import EFFECT_WAIT_S
-from podium_actors.automation.oracle import CssAbsence, CssLook
+from podium_actors.automation.acting.effects import EFFECT_WAIT_S
+from podium_actors.automation.acting.oracle import CssAbsence, CssLook
 from podium_actors.automation.steps import (
     ACTION_LIMIT_S,
     MAX_TEXT,

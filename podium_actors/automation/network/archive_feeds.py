@@ -13,7 +13,7 @@ from podium_actors.automation.network.feed import Feed, Heard, Server, TrafficWi
 from podium_actors.bridges import proxyman
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError, invalid
-from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.traffic.exchange import Exchange
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import explained, user_path
 from podium_actors.runtime.har_files import load_har

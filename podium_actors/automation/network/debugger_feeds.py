@@ -10,14 +10,14 @@ from typing import Any
 
 import msgspec
 
-from podium_actors.automation.metro_targets import find_apps, only
+from podium_actors.automation.inside.metro_targets import find_apps, only
 from podium_actors.automation.network.feed import Feed, Heard, Server, TrafficWish
 from podium_actors.bridges.metro_link import Command, Listen
 from podium_actors.devices.device import Device, Observer, Operator
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.bodies import body_of
-from podium_actors.formats.cdp_network import Traffic
-from podium_actors.formats.exchange import Body, Exchange, header
+from podium_actors.formats.traffic.bodies import body_of
+from podium_actors.formats.traffic.cdp_network import Traffic
+from podium_actors.formats.traffic.exchange import Body, Exchange, header
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.web.page import Page
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from podium_actors.automation.effects import Surroundings
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.network.forms import TrafficKind
 from podium_actors.bridges.metro import local_origin
 from podium_actors.bridges.metro_link import MetroLinks
 from podium_actors.devices.device import Operator
 from podium_actors.errors import PodiumError
-from podium_actors.formats.exchange import Exchange
-from podium_actors.formats.urls import is_among, is_http
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.urls import is_among, is_http
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.shield import uninterrupted
 

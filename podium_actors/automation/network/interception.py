@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-from podium_actors.automation.conditions import new_loan
+from podium_actors.automation.conditions.setting import new_loan
 from podium_actors.automation.network.mocks import Armed, static_answer
 from podium_actors.bridges.mitm import MitmLink, Verdict
 from podium_actors.devices.device import Device
-from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.stubs.book import Answer
+from podium_actors.formats.traffic.exchange import Exchange
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload

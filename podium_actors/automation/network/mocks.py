@@ -9,11 +9,11 @@ import msgspec
 
 from podium_actors.automation.network.forms import Mock, StaticResponse
 from podium_actors.errors import excerpt
-from podium_actors.formats.bodies import body_of, json_of
-from podium_actors.formats.exchange import Exchange, header
-from podium_actors.formats.graphql import operation_names
 from podium_actors.formats.redaction import redact_url
 from podium_actors.formats.stubs.book import Answer
+from podium_actors.formats.traffic.bodies import body_of, json_of
+from podium_actors.formats.traffic.exchange import Exchange, header
+from podium_actors.formats.traffic.graphql import operation_names
 
 
 @dataclass(eq=False)

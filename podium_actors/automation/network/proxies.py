@@ -8,15 +8,15 @@ from contextlib import AsyncExitStack, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from podium_actors.automation.condition_forms import Conditions
-from podium_actors.automation.conditions import apply, restore
+from podium_actors.automation.conditions.forms import Conditions
+from podium_actors.automation.conditions.setting import apply, restore
 from podium_actors.automation.network.forms import Mock
 from podium_actors.bridges.mitm_program import certificate
 from podium_actors.bridges.resident import LOOPBACK, Ping
 from podium_actors.devices.device import Operator
 from podium_actors.devices.directory import Directory
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
-from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.traffic.exchange import Exchange
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.shield import uninterrupted

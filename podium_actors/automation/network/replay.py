@@ -12,19 +12,19 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.confinement import confine_path
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.network.interception import verdict_of
 from podium_actors.automation.network.stub_folder import Shelf, load_stubs
 from podium_actors.bridges.mitm import Verdict
 from podium_actors.bridges.stub_server import forward, serving
 from podium_actors.devices.device import Operator
 from podium_actors.errors import PodiumError, excerpt
-from podium_actors.formats.exchange import Exchange
-from podium_actors.formats.graphql import operation_name
 from podium_actors.formats.redaction import redact_url
 from podium_actors.formats.stubs.book import Answer, Stub
 from podium_actors.formats.stubs.patterns import Request
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.graphql import operation_name
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.shield import uninterrupted
 from podium_actors.runtime.threads import offload

@@ -7,8 +7,8 @@ from podium_actors.automation.network.debugger_feeds import MetroFeed, PageFeed
 from podium_actors.automation.network.feed import Feed, Heard, Server, TrafficWish
 from podium_actors.automation.network.forms import TrafficKind
 from podium_actors.devices.device import Operator
-from podium_actors.formats.exchange import Exchange
-from podium_actors.formats.urls import may_be_among
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.urls import may_be_among
 
 if TYPE_CHECKING:
     from podium_actors.automation.network.interception import Interception

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.batch import OwnStep
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.network.forms import Mock
 from podium_actors.automation.reports import Report
 from podium_actors.devices.device import Operator

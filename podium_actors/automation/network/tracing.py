@@ -4,8 +4,8 @@ import time
 
 from podium_actors.automation.runs.trace import Track
 from podium_actors.errors import excerpt
-from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.redaction import redact_text, redact_url
+from podium_actors.formats.traffic.exchange import Exchange
 from podium_actors.runtime.deadline import now
 
 

@@ -5,8 +5,8 @@ import secrets
 from contextlib import suppress
 
 from podium_actors.automation.logs import recent_logs
+from podium_actors.automation.looking.screenshots import photograph
 from podium_actors.automation.runs.trace import Track
-from podium_actors.automation.screenshots import photograph
 from podium_actors.devices.device import Observer
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import Deadline

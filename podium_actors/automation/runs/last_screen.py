@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from podium_actors.automation import audit
+from podium_actors.automation.looking import audit
 from podium_actors.automation.runs.evidence import keep_screenshot
 from podium_actors.automation.runs.trace import Track
 from podium_actors.devices.device import Observer

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass, field
 
 from podium_actors.automation.batch import failure_keys
-from podium_actors.automation.conditions import borrowed
+from podium_actors.automation.conditions.setting import borrowed
 from podium_actors.automation.runs.evidence import DEVICE_TROUBLE
 from podium_actors.automation.runs.jobs import Job, JobQueue
 from podium_actors.automation.runs.last_screen import LastScreen, look_back

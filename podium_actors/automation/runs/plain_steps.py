@@ -4,9 +4,9 @@ import itertools
 from collections.abc import Awaitable, Callable
 from typing import Any
 
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.basic_steps import Step
 from podium_actors.automation.batch import OwnStep, failure_keys, perform
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.runs.evidence import keep_evidence
 from podium_actors.automation.runs.trace import Track
 from podium_actors.devices.device import Operator

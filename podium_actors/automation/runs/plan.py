@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from podium_actors.automation.condition_forms import Conditions
+from podium_actors.automation.conditions.forms import Conditions
 from podium_actors.automation.runs.jobs import Job
 from podium_actors.automation.saved.compiler import Program
 from podium_actors.errors import invalid

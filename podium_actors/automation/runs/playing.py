@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from podium_actors.automation.acting.effects import Surroundings
 from podium_actors.automation.batch import Pace, failure_keys
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.flow.model import Flow, FlowResult, StepResult, Watcher
 from podium_actors.automation.flow.run import Setting, run
+from podium_actors.automation.looking.snapshots import snapshot_of
 from podium_actors.automation.network.tracing import note_request
 from podium_actors.automation.runs.evidence import keep_evidence, screenshot_of
 from podium_actors.automation.runs.trace import Track, masked_error
 from podium_actors.automation.saved.compiler import Program
-from podium_actors.automation.snapshots import snapshot_of
 from podium_actors.automation.trail import trail_of
 from podium_actors.devices.device import Observer, Operator
 from podium_actors.formats.variables import Mask, map_texts, placeholder

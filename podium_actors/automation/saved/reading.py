@@ -4,11 +4,11 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from podium_actors.automation.acting.effects import Surroundings
+from podium_actors.automation.acting.waiting import NotYetError, watch
 from podium_actors.automation.batch import OwnStep
-from podium_actors.automation.effects import Surroundings
 from podium_actors.automation.reports import Report
 from podium_actors.automation.steps import READ_GRACE_S, Pattern, Target, WaitMs
-from podium_actors.automation.waiting import NotYetError, watch
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.formats.variables import NAME

@@ -5,7 +5,7 @@ import re
 from podium_actors.devices.android.dials import ShellDial
 from podium_actors.devices.controls import About, Reading, Value
 from podium_actors.errors import Code, UndeliveredError, partly_delivered
-from podium_actors.formats import android_state
+from podium_actors.formats.android import state as android_state
 
 _NOT_REQUESTED = "not requested"
 

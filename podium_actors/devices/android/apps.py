@@ -8,7 +8,7 @@ from podium_actors.devices.android.shell import ShellBackend
 from podium_actors.devices.capabilities import App, AppState
 from podium_actors.devices.controls import Extra, LaunchOptions
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid, partly_delivered
-from podium_actors.formats.adb_text import complaint, parse_packages
+from podium_actors.formats.android.adb_text import complaint, parse_packages
 from podium_actors.runtime.deadline import comes_true
 from podium_actors.runtime.files import explained
 from podium_actors.runtime.threads import offload

@@ -8,8 +8,8 @@ from podium_actors.bridges.emulator_console import EmulatorConsole
 from podium_actors.devices.android.emulators import ConsoleBackend
 from podium_actors.devices.controls import About, CallAction, Dial, Reading, Value
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
-from podium_actors.formats.adb_text import real_number, whole_number
-from podium_actors.formats.android_state import sms_text, snapshot_names
+from podium_actors.formats.android.adb_text import real_number, whole_number
+from podium_actors.formats.android.state import sms_text, snapshot_names
 from podium_actors.runtime.deadline import comes_true
 
 _UNENROLLED_FINGER = 9999

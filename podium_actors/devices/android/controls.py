@@ -13,9 +13,9 @@ from podium_actors.devices.android.resident import ResidentUi
 from podium_actors.devices.backends import Backends
 from podium_actors.devices.controls import Controls, Dial
 from podium_actors.errors import Code, PodiumError, partly_delivered
-from podium_actors.formats.apk import describe_apk
+from podium_actors.formats.android.apk import describe_apk
+from podium_actors.formats.android.dumpsys import parse_windows
 from podium_actors.formats.app_file import AppFile
-from podium_actors.formats.dumpsys import parse_windows
 from podium_actors.runtime.threads import offload
 
 _KEY_NAMES = {"DELETE": "DEL", "NOTIFICATIONS": "NOTIFICATION"}

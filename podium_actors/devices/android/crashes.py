@@ -11,9 +11,9 @@ from zoneinfo import ZoneInfo
 from podium_actors.devices.android.shell import ShellBackend
 from podium_actors.devices.capabilities import CrashRecord, CrashRecords
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.android_crash import anrs_in_dropbox, crashes_in_log, with_stacks
+from podium_actors.formats.android.crash import anrs_in_dropbox, crashes_in_log, with_stacks
+from podium_actors.formats.android.logcat import parse_log
 from podium_actors.formats.crash import Crash
-from podium_actors.formats.logcat import parse_log
 from podium_actors.runtime.threads import offload
 
 _ANR_TAGS = ("data_app_anr", "system_app_anr")

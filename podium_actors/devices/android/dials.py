@@ -8,7 +8,7 @@ from podium_actors.devices.android.apps import PackageManager
 from podium_actors.devices.android.resident import ResidentUi
 from podium_actors.devices.controls import About, Dial, Reading, Value
 from podium_actors.errors import Code, UndeliveredError, partly_delivered
-from podium_actors.formats import dumpsys
+from podium_actors.formats.android import dumpsys
 
 
 class ShellDial(PackageManager, Dial):

@@ -5,8 +5,8 @@ import asyncio
 from podium_actors.devices.android.shell import ShellBackend
 from podium_actors.devices.capabilities import Metrics, Orientation
 from podium_actors.errors import partly_delivered
-from podium_actors.formats import adb_text, dumpsys
-from podium_actors.formats.images import Picture, png_within
+from podium_actors.formats.android import adb_text, dumpsys
+from podium_actors.formats.media.images import Picture, png_within
 from podium_actors.runtime.deadline import comes_true
 
 _BASE_DENSITY = 160

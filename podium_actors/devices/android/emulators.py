@@ -13,7 +13,7 @@ from podium_actors.bridges.android_sdk import emulator_program, read_log
 from podium_actors.bridges.emulator_console import EmulatorConsole, console_port
 from podium_actors.devices.sources import Booted, Progress
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.adb_text import AdbEntry
+from podium_actors.formats.android.adb_text import AdbEntry
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.ledger import kill_group
 from podium_actors.runtime.threads import offload

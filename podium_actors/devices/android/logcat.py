@@ -8,7 +8,7 @@ from podium_actors.bridges.adb_device import AdbDevice, command_line
 from podium_actors.devices.android.shell import ShellBackend
 from podium_actors.devices.diagnostics import GATHER_S, MAX_RECORD_BYTES, Feed, Sink
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.adb_text import whole_number
+from podium_actors.formats.android.adb_text import whole_number
 from podium_actors.formats.device_log import Record, android_record
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.text import quoted

@@ -10,7 +10,7 @@ from podium_actors.devices.android.dials import ShellDial
 from podium_actors.devices.controls import About, Reading, Value
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.formats import text_sizes
-from podium_actors.formats.adb_text import real_number, whole_number
+from podium_actors.formats.android.adb_text import real_number, whole_number
 
 TALKBACK = "com.google.android.marvin.talkback"
 

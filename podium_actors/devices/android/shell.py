@@ -5,8 +5,8 @@ import re
 from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.devices.capabilities import Key
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt
-from podium_actors.formats import dumpsys
-from podium_actors.formats.adb_text import complaint, whole_number
+from podium_actors.formats.android import dumpsys
+from podium_actors.formats.android.adb_text import complaint, whole_number
 from podium_actors.ui.geometry import Rect
 from podium_actors.ui.trees.android_windows import SystemReport
 

@@ -26,7 +26,7 @@ from podium_actors.devices.backends import Backends
 from podium_actors.devices.capabilities import Driver
 from podium_actors.devices.sources import Booted, Check, DeviceInfo, Progress
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.adb_text import AdbEntry
+from podium_actors.formats.android.adb_text import AdbEntry
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle

@@ -15,7 +15,7 @@ from podium_actors.devices.android.shell import (
 from podium_actors.devices.capabilities import Key
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.errors import Code, PodiumError, UndeliveredError, excerpt, partly_delivered
-from podium_actors.formats.dumpsys import parse_windows
+from podium_actors.formats.android.dumpsys import parse_windows
 from podium_actors.runtime.deadline import comes_true
 from podium_actors.runtime.processes import decode
 from podium_actors.ui.geometry import Point

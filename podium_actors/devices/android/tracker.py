@@ -7,7 +7,7 @@ from podium_actors.bridges.adb import AdbServer, ServerUnreachableError
 from podium_actors.bridges.android_sdk import start_adb_server
 from podium_actors.devices.sources import DeviceLost
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.adb_text import AdbEntry
+from podium_actors.formats.android.adb_text import AdbEntry
 from podium_actors.runtime.actor import Actor, Ending
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.mailbox import Message, Reply

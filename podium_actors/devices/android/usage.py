@@ -6,7 +6,7 @@ from podium_actors.bridges.adb_device import AdbDevice
 from podium_actors.devices.android.logcat import Logcat
 from podium_actors.devices.android.shell import ShellBackend
 from podium_actors.devices.diagnostics import Usage
-from podium_actors.formats.adb_text import whole_number
+from podium_actors.formats.android.adb_text import whole_number
 
 _TICKS_PER_S = 100  # USER_HZ, which is fixed on Android
 # The process's name, in brackets, may hold spaces. Eleven fields later come its times.

@@ -12,7 +12,7 @@ from podium_actors.devices.browser.dialogs import ACCEPT, dialog_screen, shell
 from podium_actors.devices.browser.tabs import Tabs
 from podium_actors.devices.capabilities import Key
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid, partly_delivered
-from podium_actors.formats.images import Picture, png_within
+from podium_actors.formats.media.images import Picture, png_within
 from podium_actors.runtime.deadline import now
 from podium_actors.ui.geometry import Point
 from podium_actors.ui.screen import Element, Role, Screen

@@ -12,8 +12,8 @@ from podium_actors.devices.ios.simulator import Simctl
 from podium_actors.devices.ios.wda_ui import WdaUi
 from podium_actors.errors import Code, UndeliveredError, partly_delivered
 from podium_actors.formats import text_sizes
-from podium_actors.formats.devicectl import dig
-from podium_actors.formats.status_bar import parse_overrides
+from podium_actors.formats.apple.devicectl import dig
+from podium_actors.formats.apple.status_bar import parse_overrides
 
 SERVICES = (
     "all", "calendar", "contacts", "contacts-limited", "location", "location-always", "photos",

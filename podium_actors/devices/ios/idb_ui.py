@@ -16,8 +16,8 @@ from podium_actors.devices.parsing import ScreenParser
 from podium_actors.devices.sources import DeviceGoneError
 from podium_actors.devices.unsent import nothing_sent_yet
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
-from podium_actors.formats import hid
-from podium_actors.formats.images import Picture, png_within
+from podium_actors.formats.apple import hid
+from podium_actors.formats.media.images import Picture, png_within
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle

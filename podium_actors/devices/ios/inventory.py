@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 from podium_actors.bridges.xcode import BOOT_IT, RefusedError, Xcode
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import PodiumError
-from podium_actors.formats.devicectl import Phone, parse_phones
-from podium_actors.formats.simctl import Simulator, parse_simulators
+from podium_actors.formats.apple.devicectl import Phone, parse_phones
+from podium_actors.formats.apple.simctl import Simulator, parse_simulators
 from podium_actors.runtime.deadline import now
 from podium_actors.runtime.threads import offload
 

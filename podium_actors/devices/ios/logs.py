@@ -12,9 +12,9 @@ from podium_actors.bridges.xcode import Xcode
 from podium_actors.devices.diagnostics import GATHER_S, Feed, Sink
 from podium_actors.devices.ios.simulator import checked_bundle_id, not_installed
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats import simctl
+from podium_actors.formats.apple import simctl
+from podium_actors.formats.apple.devicectl import records
 from podium_actors.formats.device_log import APPLE_RECORD_START, Record, apple_record
-from podium_actors.formats.devicectl import records
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.processes import Argv, Child
 from podium_actors.runtime.programs import Sought, program

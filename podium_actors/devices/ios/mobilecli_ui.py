@@ -9,7 +9,7 @@ from podium_actors.devices.ios.pictures import from_base64
 from podium_actors.devices.ios.replacing import Keys, replace_text
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.errors import Code, UndeliveredError, partly_delivered
-from podium_actors.formats.images import Picture
+from podium_actors.formats.media.images import Picture
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.programs import Sought
 from podium_actors.runtime.supervision import Handle

@@ -12,7 +12,7 @@ from podium_actors.devices.ios.simulator import Simctl, checked_bundle_id, not_i
 from podium_actors.devices.ios.wda_ui import WdaUi
 from podium_actors.errors import Code, UndeliveredError, invalid
 from podium_actors.formats.app_file import describe_bundle
-from podium_actors.formats.devicectl import records
+from podium_actors.formats.apple.devicectl import records
 from podium_actors.runtime.threads import offload
 
 _SAFARI = "com.apple.mobilesafari"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from podium_actors.bridges.scratch import scratch_folder
 from podium_actors.devices.capabilities import Metrics
-from podium_actors.formats.images import PNG_SIGNATURE, Picture, decode, encode, png_within
+from podium_actors.formats.media.images import PNG_SIGNATURE, Picture, decode, encode, png_within
 from podium_actors.runtime.files import explained
 from podium_actors.runtime.threads import offload
 

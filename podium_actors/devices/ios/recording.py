@@ -11,8 +11,8 @@ from podium_actors.devices.capabilities import Metrics, Take
 from podium_actors.devices.ios.linked import Facet, LinkedBackend, Presence
 from podium_actors.devices.ios.pictures import likely_metrics
 from podium_actors.errors import Code, PodiumError, UndeliveredError
-from podium_actors.formats.images import Picture, png_within
-from podium_actors.formats.simctl import error_text
+from podium_actors.formats.apple.simctl import error_text
+from podium_actors.formats.media.images import Picture, png_within
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.processes import Child
 from podium_actors.runtime.programs import NotInstalledError

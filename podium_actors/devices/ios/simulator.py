@@ -10,7 +10,7 @@ from podium_actors.devices.ios.linked import Presence
 from podium_actors.devices.ios.pictures import ProgramCamera
 from podium_actors.devices.ios.recording import SimctlTake
 from podium_actors.errors import Code, PodiumError, UndeliveredError, invalid
-from podium_actors.formats import simctl
+from podium_actors.formats.apple import simctl
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.text import quoted
 

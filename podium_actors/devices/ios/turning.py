@@ -1,7 +1,7 @@
 """A turned simulator describes its screen as the user sees it, but is touched as if upright."""
 
 from podium_actors.devices.capabilities import Orientation
-from podium_actors.formats.images import Picture, decode, encode
+from podium_actors.formats.media.images import Picture, decode, encode
 from podium_actors.ui.geometry import Point, Rect
 from podium_actors.ui.screen import Element, Screen
 

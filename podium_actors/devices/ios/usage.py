@@ -6,7 +6,7 @@ from pathlib import Path
 
 from podium_actors.bridges.xcode import INSTALL_XCODE, Xcode
 from podium_actors.devices.diagnostics import Usage
-from podium_actors.formats.simctl import running_apps
+from podium_actors.formats.apple.simctl import running_apps
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.programs import Sought, program
 

@@ -23,7 +23,7 @@ from podium_actors.devices.ios.replacing import Keys, replace_text
 from podium_actors.devices.parsing import ScreenParser
 from podium_actors.devices.unsent import nothing_sent_yet
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
-from podium_actors.formats.images import Picture
+from podium_actors.formats.media.images import Picture
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.supervision import Handle
 from podium_actors.runtime.threads import offload

@@ -8,8 +8,8 @@ import msgspec
 
 from podium_actors.formats.capture.records import Interaction, Recording
 from podium_actors.formats.capture.tracked import is_tracking
-from podium_actors.formats.exchange import Exchange
-from podium_actors.formats.urls import path_of
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.urls import path_of
 
 WINDOW_MS = 3000
 _TRUST = {"inferred": 0, "tracked": 1, "dispatched": 2}

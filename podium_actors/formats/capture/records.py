@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 import msgspec
 
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.json_bytes import encoded
 from podium_actors.formats.json_file import from_the_future
+from podium_actors.formats.traffic.exchange import Exchange
 
 VERSION = 1
 

@@ -8,7 +8,7 @@ import msgspec
 
 from podium_actors.formats.capture.journey import Journey, Step
 from podium_actors.formats.capture.records import Interaction, Poll, Recording
-from podium_actors.formats.exchange import Exchange, iso
+from podium_actors.formats.traffic.exchange import Exchange, iso
 
 VERSION = 1
 Keys = dict[str, Any]

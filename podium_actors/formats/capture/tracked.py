@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from podium_actors.formats.capture.records import Interaction, Target
-from podium_actors.formats.exchange import Exchange
+from podium_actors.formats.traffic.exchange import Exchange
 
 USUAL_PATHS = ("/__track",)
 MAX_EVENT = 100_000

@@ -10,9 +10,9 @@ import msgspec
 
 from podium_actors.errors import invalid
 from podium_actors.formats import jsonc
-from podium_actors.formats.exchange import Headers
 from podium_actors.formats.stubs.index import Index
 from podium_actors.formats.stubs.patterns import Request, Test, literal_path, tests_of
+from podium_actors.formats.traffic.exchange import Headers
 from podium_actors.formats.user_text import MistakeError, pasting_mistake
 
 _REMEDY = "Correct it, or serve this folder with WireMock itself."

@@ -8,8 +8,8 @@ from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, urlsplit
 
-from podium_actors.formats.exchange import Exchange
 from podium_actors.formats.stubs.routes import ANYTHING, host_and_port
+from podium_actors.formats.traffic.exchange import Exchange
 
 if TYPE_CHECKING:
     import regex

@@ -9,11 +9,11 @@ from urllib.parse import parse_qsl, urlsplit
 
 import msgspec
 
-from podium_actors.formats.bodies import json_of
-from podium_actors.formats.exchange import Exchange
-from podium_actors.formats.graphql import name_in
 from podium_actors.formats.redaction import MASK
 from podium_actors.formats.stubs.scrubbing import Scrubber
+from podium_actors.formats.traffic.bodies import json_of
+from podium_actors.formats.traffic.exchange import Exchange
+from podium_actors.formats.traffic.graphql import name_in
 
 ANYTHING = "${json-unit.ignore}"
 _SPECIAL = re.compile(r"[\\.^$*+?{}\[\]|()]")

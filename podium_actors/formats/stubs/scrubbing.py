@@ -9,8 +9,6 @@ from urllib.parse import parse_qsl, quote, quote_plus
 
 import msgspec
 
-from podium_actors.formats.bodies import bytes_of, json_of
-from podium_actors.formats.exchange import Body, Exchange
 from podium_actors.formats.redaction import (
     MASK,
     redact_headers,
@@ -18,6 +16,8 @@ from podium_actors.formats.redaction import (
     redact_text,
     redact_url,
 )
+from podium_actors.formats.traffic.bodies import bytes_of, json_of
+from podium_actors.formats.traffic.exchange import Body, Exchange
 
 _CODE = re.compile(r"html|javascript|ecmascript|css|svg")
 _TOKEN = re.compile(r"[\w.~+-]{8,}+", re.ASCII)

@@ -9,15 +9,15 @@ from typing import Any, Literal, Self
 import msgspec
 from pydantic import Field, model_validator
 
-from podium_actors.formats.bodies import bytes_of, json_of
-from podium_actors.formats.exchange import Body, Exchange, header
 from podium_actors.formats.json_bytes import pretty
 from podium_actors.formats.redaction import redact_url
 from podium_actors.formats.stubs.book import is_sendable
 from podium_actors.formats.stubs.index import STARTED
 from podium_actors.formats.stubs.routes import Route, request_patterns, route_of
 from podium_actors.formats.stubs.scrubbing import Scrubber
-from podium_actors.formats.urls import is_http
+from podium_actors.formats.traffic.bodies import bytes_of, json_of
+from podium_actors.formats.traffic.exchange import Body, Exchange, header
+from podium_actors.formats.traffic.urls import is_http
 from podium_actors.models import Input
 
 VERSION = 1

@@ -13,7 +13,7 @@ import msgspec
 from podium_actors.automation.runs.store import TRACE_FILE
 from podium_actors.automation.runs.trace import VERSION
 from podium_actors.errors import Code, PodiumError, excerpt, invalid
-from podium_actors.formats.images import png_within, shrunk
+from podium_actors.formats.media.images import png_within, shrunk
 from podium_actors.runtime.files import explained
 
 MAX_BYTES = 128 * 2**20

@@ -17,7 +17,7 @@ from podium_actors.bridges.nats.jetstream import Names, Objects
 from podium_actors.devices.directory import SURVEY_LIMIT_S
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError, invalid
-from podium_actors.formats.images import Picture
+from podium_actors.formats.media.images import Picture
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.threads import offload

@@ -17,12 +17,12 @@ from podium_actors.bridges.nats.jetstream import WorkQueue
 from podium_actors.errors import PodiumError
 from podium_actors.formats.variables import Mask
 from podium_actors.runtime.deadline import Deadline
-from podium_actors.tools import running
 from podium_actors.tools.context import Context
 from podium_actors.tools.lab.line import Hear
 from podium_actors.tools.lab.tracks import exported
 from podium_actors.tools.lab.wire import Json
-from podium_actors.tools.run_forms import RunMatrix
+from podium_actors.tools.runs import running
+from podium_actors.tools.runs.forms import RunMatrix
 
 
 class Crew:

@@ -16,7 +16,7 @@ from podium_actors.tools.catalogue import TOOLS
 from podium_actors.tools.context import Context
 from podium_actors.tools.declaration import Arguments, Result, Tool
 from podium_actors.tools.lab.names import ROUTING_KEYS, is_a_pick, split
-from podium_actors.tools.run_forms import RunMatrix, RunScenario
+from podium_actors.tools.runs.forms import RunMatrix, RunScenario
 from podium_actors.tools.validation import validate
 from podium_actors.ui.text import quoted
 

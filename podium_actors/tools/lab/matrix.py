@@ -24,7 +24,6 @@ from podium_actors.automation.runs.trace import Trace
 from podium_actors.bridges.nats.jetstream import WorkQueue
 from podium_actors.errors import Code, PodiumError
 from podium_actors.runtime.deadline import Deadline
-from podium_actors.tools import running
 from podium_actors.tools.context import Context
 from podium_actors.tools.lab.caller import Caller
 from podium_actors.tools.lab.crew import Crew
@@ -33,7 +32,8 @@ from podium_actors.tools.lab.picking import picked
 from podium_actors.tools.lab.tracks import absorb
 from podium_actors.tools.lab.visit import Party, visiting
 from podium_actors.tools.lab.wire import Json, RelayedError
-from podium_actors.tools.run_forms import RunMatrix, Table
+from podium_actors.tools.runs import running
+from podium_actors.tools.runs.forms import RunMatrix, Table
 
 _RESENDS = 3
 

@@ -15,7 +15,7 @@ from podium_actors.runtime.deadline import Deadline
 from podium_actors.tools.context import Context, Services
 from podium_actors.tools.lab.caller import Caller
 from podium_actors.tools.lab.names import is_a_pick
-from podium_actors.tools.run_forms import MAX_DEVICES
+from podium_actors.tools.runs.forms import MAX_DEVICES
 from podium_actors.ui.text import quoted
 
 _KEYS = ("platform", "version", "label", "host", "count")

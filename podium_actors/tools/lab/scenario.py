@@ -11,7 +11,6 @@ from podium_actors.automation.runs.scenario import Beat
 from podium_actors.automation.runs.trace import Trace, tracing
 from podium_actors.errors import PodiumError, invalid
 from podium_actors.runtime.deadline import Deadline, now
-from podium_actors.tools import running
 from podium_actors.tools.context import Context
 from podium_actors.tools.lab.caller import Caller
 from podium_actors.tools.lab.names import by_host, is_a_pick
@@ -19,7 +18,8 @@ from podium_actors.tools.lab.tracks import absorb
 from podium_actors.tools.lab.troupe import Troupe
 from podium_actors.tools.lab.visit import Party, visiting
 from podium_actors.tools.lab.wire import Json
-from podium_actors.tools.run_forms import Played, RunScenario
+from podium_actors.tools.runs import running
+from podium_actors.tools.runs.forms import Played, RunScenario
 
 _BOWING_S = 20.0
 

@@ -10,12 +10,12 @@ from podium_actors.automation.runs.trace import Trace, Track
 from podium_actors.automation.saved.compiler import Compiler
 from podium_actors.devices.device import Operator
 from podium_actors.runtime.deadline import Deadline, now
-from podium_actors.tools import running
 from podium_actors.tools.context import Context
 from podium_actors.tools.lab.line import Hear
 from podium_actors.tools.lab.tracks import exported
 from podium_actors.tools.lab.wire import Json
-from podium_actors.tools.run_forms import RunScenario
+from podium_actors.tools.runs import running
+from podium_actors.tools.runs.forms import RunScenario
 
 _ELSEWHERE = "\0"  # as the name of the device that failed
 

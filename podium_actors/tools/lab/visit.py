@@ -12,7 +12,7 @@ from podium_actors.tools.context import Context
 from podium_actors.tools.lab.caller import Caller, Trip
 from podium_actors.tools.lab.line import Hear
 from podium_actors.tools.lab.wire import Json
-from podium_actors.tools.run_forms import Run
+from podium_actors.tools.runs.forms import Run
 
 _WINDING_DOWN_S = 120.0
 

@@ -6,10 +6,12 @@ from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from podium_actors.automation import app_control, conditions, placing
+from podium_actors.automation import app_control
 from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.batch import FATAL
-from podium_actors.automation.condition_forms import Conditions, Permission
+from podium_actors.automation.conditions import placing
+from podium_actors.automation.conditions import setting as conditions
+from podium_actors.automation.conditions.forms import Conditions, Permission
 from podium_actors.automation.flow.maestro.command import AnyCase, Command, Noted, is_on
 from podium_actors.automation.flow.stage import SCRIPT, Stage
 from podium_actors.automation.reports import Report

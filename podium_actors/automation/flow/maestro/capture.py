@@ -4,16 +4,16 @@ from contextlib import suppress
 
 from pydantic import Field
 
-from podium_actors.automation import screenshots
+from podium_actors.automation.acting.oracle import await_visible
 from podium_actors.automation.confinement import confine_path
 from podium_actors.automation.flow.maestro.command import Command, come_to_rest
 from podium_actors.automation.flow.stage import Stage
-from podium_actors.automation.oracle import await_visible
+from podium_actors.automation.looking import screenshots
 from podium_actors.automation.reports import Report, Saved
 from podium_actors.devices.device import Device, Operator
 from podium_actors.devices.recorder import Recorded, Start, Stop, recorder_of
 from podium_actors.errors import PodiumError
-from podium_actors.formats.images import decode, encode
+from podium_actors.formats.media.images import decode, encode
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.files import user_path
 from podium_actors.runtime.shield import uninterrupted

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from podium_actors.automation.acting.oracle import await_absent, await_visible, via
 from podium_actors.automation.flow.maestro import command
 from podium_actors.automation.flow.maestro.command import (
     AnyCase,
@@ -16,14 +17,13 @@ from podium_actors.automation.flow.maestro.command import (
     seen_now,
 )
 from podium_actors.automation.flow.stage import Stage
-from podium_actors.automation.oracle import await_absent, await_visible, via
+from podium_actors.automation.looking.screenshots import photograph
 from podium_actors.automation.reports import Report, Seen
-from podium_actors.automation.screenshots import photograph
 from podium_actors.automation.witness import saw
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
-from podium_actors.formats.images import Picture, decode
-from podium_actors.formats.pixel_diff import difference
+from podium_actors.formats.media.images import Picture, decode
+from podium_actors.formats.media.pixel_diff import difference
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.threads import offload
 from podium_actors.ui.select.maestro import Query, Written

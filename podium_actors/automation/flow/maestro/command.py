@@ -5,10 +5,10 @@ from typing import Annotated, Any, ClassVar, cast
 
 from pydantic import BeforeValidator, Field
 
+from podium_actors.automation.acting.effects import Surroundings, content_of, readable
+from podium_actors.automation.acting.oracle import await_visible
 from podium_actors.automation.batch import OwnStep
-from podium_actors.automation.effects import Surroundings, content_of, readable
 from podium_actors.automation.flow.stage import Stage
-from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Report
 from podium_actors.devices.device import Operator
 from podium_actors.runtime.deadline import now

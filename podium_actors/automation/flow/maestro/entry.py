@@ -6,13 +6,13 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from podium_actors.automation import gestures
+from podium_actors.automation.acting import gestures
+from podium_actors.automation.acting.oracle import await_visible
+from podium_actors.automation.acting.text_entry import enter_text
 from podium_actors.automation.flow.maestro.command import Command, Noted, come_to_rest, seen_at_rest
 from podium_actors.automation.flow.stage import Stage
-from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Report
 from podium_actors.automation.steps import MAX_TEXT, Entry, Press
-from podium_actors.automation.text_entry import enter_text
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError
 from podium_actors.ui.screen import Role

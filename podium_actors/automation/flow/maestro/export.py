@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import yaml
 
 from podium_actors.automation import steps as ours
+from podium_actors.automation.acting.gestures import ACROSS_THE_CENTRE
+from podium_actors.automation.acting.scrolling import SWIPE_MS
 from podium_actors.automation.app_steps import LaunchStep, OpenUrlStep, StopStep
 from podium_actors.automation.basic_steps import PauseStep, ScreenshotStep, Step, WaitForStep
 from podium_actors.automation.batch import OwnStep
-from podium_actors.automation.gestures import ACROSS_THE_CENTRE
-from podium_actors.automation.happenings import SetStep
-from podium_actors.automation.scrolling import SWIPE_MS
+from podium_actors.automation.conditions.happenings import SetStep
 from podium_actors.formats.maestro_text import Command, input_text
 from podium_actors.ui.select.maestro import as_literal
 from podium_actors.ui.select.patterns import is_plain

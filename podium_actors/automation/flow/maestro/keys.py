@@ -4,7 +4,7 @@ from typing import Annotated, Literal, cast, get_args
 
 from pydantic import AfterValidator
 
-from podium_actors.automation import gestures
+from podium_actors.automation.acting import gestures
 from podium_actors.automation.flow.maestro.command import (
     Command,
     Noted,

@@ -6,9 +6,11 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, model_validator
 
-from podium_actors.automation import gestures
-from podium_actors.automation.aiming import Aim, aim, on_screen, take_aim
-from podium_actors.automation.effects import await_change, readable
+from podium_actors.automation.acting import gestures
+from podium_actors.automation.acting.aiming import Aim, aim, on_screen, take_aim
+from podium_actors.automation.acting.effects import await_change, readable
+from podium_actors.automation.acting.oracle import await_visible
+from podium_actors.automation.acting.scrolling import drag, scrolled_view
 from podium_actors.automation.flow.maestro.command import (
     MAX_WAIT_MS,
     AnyCase,
@@ -17,9 +19,7 @@ from podium_actors.automation.flow.maestro.command import (
     just_seen,
 )
 from podium_actors.automation.flow.stage import Stage
-from podium_actors.automation.oracle import await_visible
 from podium_actors.automation.reports import Report, Swiped, SwipePoints, Touched
-from podium_actors.automation.scrolling import drag, scrolled_view
 from podium_actors.automation.steps import Touch
 from podium_actors.devices.device import Operator
 from podium_actors.errors import Code, PodiumError, invalid

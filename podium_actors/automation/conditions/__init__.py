@@ -1,0 +1,1 @@
+"""A device's conditions and events, and putting back what was changed."""

@@ -1,0 +1,1 @@
+"""Inside the app: pages, canvases, games, React Native and linked apps."""

@@ -1,0 +1,1 @@
+"""Looking at a screen: snapshots, pictures and audits."""

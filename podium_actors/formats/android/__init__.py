@@ -1,0 +1,1 @@
+"""What Android and its tools print and store."""

@@ -1,0 +1,1 @@
+"""HTTP exchanges, and the forms in which they come and go."""

@@ -1,0 +1,1 @@
+"""The tools that record a journey and assert on its traffic."""

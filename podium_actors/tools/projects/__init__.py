@@ -1,0 +1,1 @@
+"""The tools for a project's configuration and saved flows."""
