@@ -11,7 +11,7 @@ from podium_actors.runtime.threads import offload
 from podium_actors.settings import Settings
 
 PROJECT = "WebDriverAgent.xcodeproj"
-REPOSITORY, RELEASE = "https://github.com/appium/WebDriverAgent", "v16.12.7"
+REPOSITORY, RELEASE = "https://github.com/appium/WebDriverAgent", "v16.7.0"
 _CLONE_IT = f"`git clone {REPOSITORY}` and set PODIUM_WDA_PROJECT to that folder."
 GET_WDA = f"Call driver_setup with fetch true, which downloads it, or run {_CLONE_IT}"
 
