@@ -81,9 +81,14 @@ async def device_logs(args: LogQuery, ctx: Context) -> LogLines:
     if args.action == "start" or args.looks_back:
         app = args.bundle_id
         if not (app or args.raw or args.crash):
-            app = config.app_id or await foreground(observer)
+            # After a crash, which is when the past is wanted, the home screen is in front.
+            followed = logs.stream.app if logs.stream and args.looks_back else None
+            app = followed or config.app_id or await foreground(observer)
         if args.looks_back:
-            return await _past(observer, app, sieve, args, ctx)
+            past = await _past(observer, app, sieve, args, ctx)
+            if app and not (past.lines or args.bundle_id or args.crash):
+                past.next = [f"Only {app} was read. Name another app in bundleId, or pass raw."]
+            return past
         return await _start(observer, app)
     if not (stream := logs.stream):
         raise PodiumError(

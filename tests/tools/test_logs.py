@@ -206,3 +206,24 @@ async def test_f21_a_log_stream_does_not_outlive_the_server(env, sandbox, serve,
         await serve()
     await eventually(lambda: not stream.running and not sandbox.android[0].open_pipes)
     await eventually(lambda: not child.is_running() or child.status() == psutil.STATUS_ZOMBIE)
+
+
+@pytest.mark.parametrize("kind", ["android", "simulators"])
+async def test_the_past_of_a_crashed_app_is_not_taken_for_the_home_screens(server, sandbox, kind):
+    phone = server.on(getattr(sandbox, kind)[0])
+    await phone.ok("device_logs", action="start")
+    phone.device.log("last words")
+    phone.device.crash()
+    past = await phone.ok("device_logs", sinceMinutes=5)
+    assert (past["bundleId"], "last words" in texts(past)) == (APP, True)
+
+
+async def test_the_home_screen_has_a_log_too(phone):
+    if phone.device.id.startswith("00008140"):  # which has no agent here to press a key
+        await phone.ok("device_logs", action="start", bundleId="com.apple.springboard")
+    else:
+        await phone.ok("press_key", key="home")
+        started = await phone.ok("device_logs", action="start")
+        assert started["bundleId"] != APP
+        past = await phone.ok("device_logs", sinceMinutes=5, pattern="never logged")
+        assert started["bundleId"] in past["next"][0]

@@ -24,6 +24,7 @@ from podium_actors.devices.ios.simulator import Simctl, checked_bundle_id
 from podium_actors.devices.ios.wda_ui import WdaUi
 from podium_actors.errors import Code, PodiumError, UndeliveredError, partly_delivered
 from podium_actors.formats.app_file import AppFile, describe_bundle
+from podium_actors.formats.apple.simctl import HOME_SCREEN
 from podium_actors.runtime.files import explained
 from podium_actors.runtime.host import Host
 from podium_actors.runtime.programs import Sought, program
@@ -177,7 +178,7 @@ class NamedInTheTree:
         screen, apps = await asyncio.gather(self._idb.read_screen(), self._simctl.list_apps())
         name = next((e.label for e in screen.elements if e.type == "Application"), None)
         if name is not None and not name.strip():
-            return "com.apple.springboard"
+            return HOME_SCREEN
         if len(named := [app.bundle_id for app in apps if app.name == name]) != 1:
             raise UndeliveredError(
                 Code.NOT_FOUND, "The screen does not tell which app it is of.", "Give a bundleId."

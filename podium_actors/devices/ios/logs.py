@@ -22,6 +22,7 @@ from podium_actors.settings import Settings
 
 INSTALL_LIBIMOBILEDEVICE = "Run `brew install libimobiledevice`."
 _UNREAD_BYTES = 8 * 2**20
+_HOME_SCREEN_PROCESS = "SpringBoard"
 _SILENT_START_S = 5.0
 CONNECT_LIMIT_S = 15.0
 _NOT_CONNECTING = ("Waiting for device", "Could not start logger", "passcode protected")
@@ -117,11 +118,16 @@ class SimulatorLog:
     async def _of(self, app: str | None) -> list[str]:
         if app is None:
             return ["--style", "compact"]
+        predicate = f"process == {json.dumps(await self._executable(app), ensure_ascii=False)}"
+        return ["--style", "compact", "--predicate", predicate]
+
+    async def _executable(self, app: str) -> str:
+        if app == simctl.HOME_SCREEN:
+            return _HOME_SCREEN_PROCESS
         apps = simctl.parse_apps(await self._xcode.simctl("listapps", self._udid))
         if not (name := apps.get(checked_bundle_id(app), {}).get("CFBundleExecutable")):
             raise not_installed(app, self._udid)
-        predicate = f"process == {json.dumps(name, ensure_ascii=False)}"
-        return ["--style", "compact", "--predicate", predicate]
+        return str(name)
 
 
 def syslog_program(settings: Settings) -> Sought:
@@ -161,6 +167,8 @@ class PhoneLog:
         )
 
     async def _name(self, app: str) -> str:
+        if app == simctl.HOME_SCREEN:
+            return _HOME_SCREEN_PROCESS
         asked = "--device", self._udid, "--include-all-apps"
         for found in records(
             await self._xcode.devicectl("device info apps", *asked), "result.apps"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+HOME_SCREEN = "com.apple.springboard"  # which `listapps` may leave out
 _RUNTIME_PREFIX = "com.apple.CoreSimulator.SimRuntime."
 _IOS_RUNTIME = re.compile(r"iOS[- ](\d+)[-.](\d+)")
 _HEADING = re.compile(r"-- (?:Unavailable: )?(.+) --")
