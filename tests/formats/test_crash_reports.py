@@ -81,6 +81,14 @@ def test_a_report_saved_on_windows_reads_the_same(name, encoding):
     assert parse_report(report_text(saved)) == parse_report(text)
 
 
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f", "\u3000"])
+def test_a_report_pasted_from_a_page_reads_the_same(space):
+    text = sample("ips/legacy-text.crash")
+    pasted, plain = parse_report(text.replace(" ", space)), parse_report(text)
+    assert (pasted.headline, pasted.frames) == (plain.headline, plain.frames)
+    assert (pasted.header, pasted.body) == (plain.header, text.replace(" ", space))
+
+
 def test_frames_name_their_image_and_the_header_may_hold_braces():
     crash = parse_report(sample("ips/xctest-full.ips"))
     assert (crash.header["app_name"], crash.pid) == ('x{cte"st', 82406)

@@ -17,6 +17,7 @@ _DATED_NAME = re.compile(r"(.+?)[-_]\d{4}-\d\d-\d\d[-_]\d{6}")
 _FIELD = re.compile(r"^([A-Z][\w /-]{1,40}):[ \t]+(\S.*)", re.MULTILINE)
 _TEXT_FRAME = re.compile(r"^\d++ ++(\S.{0,200}?)[ \t]++0x[0-9a-f]+ (.*)", re.MULTILINE)
 _CRASHED_THREAD = re.compile(r"^Thread (\d+) Crashed:.*\n((?:.+\n?)*)", re.MULTILINE)
+_PASTED_SPACE = re.compile(r"[^\S\x00-\x7f]")  # mail and web pages keep columns with these
 _UNCAUGHT = re.compile(r"(?:Terminating app due to|Fatal error:) .*")
 
 
@@ -128,7 +129,8 @@ def _from_json(body: _Body) -> Crash:
     )
 
 
-def _from_text(text: str) -> Crash:
+def _from_text(body: str) -> Crash:
+    text = _PASTED_SPACE.sub(" ", body)
     top = re.split(r"^(?:Thread \d|Application Specific)", text, maxsplit=1, flags=re.MULTILINE)[0]
     fields = {name: value.strip() for name, value in _FIELD.findall(top)}
     named = re.fullmatch(r"(.*) \[(\d{1,9})\]", fields.get("Process", ""))
@@ -150,7 +152,7 @@ def _from_text(text: str) -> Crash:
         frames=tuple(_joined(frames[:MAX_FRAMES])),
         own_frame=next(iter(_joined(own)), ""),
         header=dict(fields),
-        body=text,
+        body=body,
     )
 
 
