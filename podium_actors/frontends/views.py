@@ -11,7 +11,7 @@ from podium_actors.tools import element_lists
 from podium_actors.tools.context import Services
 from podium_actors.tools.dispatch import Call, dispatch
 
-_SWITCHED_OFF = ("stopped", "shutdown")
+_SWITCHED_OFF = ("stopped", "unconfirmed", "shutdown")
 
 
 async def all_pages(services: Services, tool: str) -> list[Payload]:

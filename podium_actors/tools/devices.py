@@ -22,6 +22,7 @@ from podium_actors.tools.gestures import InApp
 from podium_actors.version import __version__
 
 BOOT_LIMIT_MS = 180_000
+_AVD_STATES = ("stopped", "unconfirmed")
 tools = Toolset("device")
 
 
@@ -107,8 +108,8 @@ async def device_list(args: DeviceQuery, ctx: Context) -> DeviceList:
         else AndroidDevices(
             available=True,
             reason=errors.get("android"),  # this machine's, when the lab has some
-            devices=[entry for entry in android if entry["state"] != "stopped"],
-            avds=[entry for entry in android if entry["state"] == "stopped"] or None,
+            devices=[entry for entry in android if entry["state"] not in _AVD_STATES],
+            avds=[entry for entry in android if entry["state"] in _AVD_STATES] or None,
         ),
         browsers=[entry for entry in page.items if entry["platform"] == "browser"] or None,
         errors={name: error for name, error in errors.items() if name != "android"} or None,

@@ -85,6 +85,11 @@ class Emulators:
         names = await asyncio.gather(*map(avd_of, entries))
         return {name: entry for name, entry in zip(names, entries, strict=True) if name}
 
+    def nameless(self, entries: list[AdbEntry], running: dict[str, AdbEntry]) -> list[str]:
+        """The emulators that have never told their AVD. Each may be any that seems stopped."""
+        unnamed = (entry.serial for entry in entries if entry not in running.values())
+        return list(filter(self.console, unnamed))
+
     async def boot(self, avd: str, progress: Progress) -> Booted:
         async with self._boots[avd]:
             if entry := (await self.running(await self._server.devices())).get(avd):

@@ -60,8 +60,9 @@ class AndroidSource:
         await self._tracked()
         entries, avds = await asyncio.gather(self._server.devices(), self._emulators.avds())
         running = await self._emulators.running(entries, GLANCE_S) if avds else {}
-        stopped = [_stopped(avd) for avd in avds if avd not in running]
-        return [*map(_connected, entries), *stopped]
+        nameless = self._emulators.nameless(entries, running)
+        others = [_avd(avd, nameless) for avd in avds if avd not in running]
+        return [*map(_connected, entries), *others]
 
     async def find(self, udid: str) -> DeviceInfo | None:
         entry = (await self._tracked()).get(udid)
@@ -74,8 +75,10 @@ class AndroidSource:
         avd = udid.removeprefix(AVD_PREFIX)
         if avd not in await self._emulators.avds():
             return None
-        entry = (await self._emulators.running(entries)).get(avd)
-        return _connected(entry) if entry else _stopped(avd)
+        running = await self._emulators.running(entries)
+        if entry := running.get(avd):
+            return _connected(entry)
+        return _avd(avd, self._emulators.nameless(entries, running))
 
     async def boot(self, info: DeviceInfo, progress: Progress) -> Booted:
         if info.bootable:
@@ -150,13 +153,15 @@ def _connected(entry: AdbEntry) -> DeviceInfo:
     )
 
 
-def _stopped(avd: str) -> DeviceInfo:
+def _avd(avd: str, nameless: list[str]) -> DeviceInfo:
+    """One that no emulator owns to. Booting it is safe: the emulator refuses a second copy."""
+    doubt = f"It may be {' or '.join(nameless)}, whose console does not tell its name. "
     return DeviceInfo(
         udid=AVD_PREFIX + avd,
         platform="android",
         name=avd,
-        state="stopped",
-        remedy="Start it with device_boot.",
+        state="unconfirmed" if nameless else "stopped",
+        remedy=f"{doubt if nameless else ''}Start it with device_boot.",
         bootable=True,
-        extras={"transport": "usb"},
+        extras={"transport": "usb", **({"mayBe": nameless} if nameless else {})},
     )

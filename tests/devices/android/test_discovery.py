@@ -178,6 +178,13 @@ async def test_a_running_avd_never_passes_for_stopped(server, sandbox):
     assert "avds" not in (await server.ok("device_list"))["android"]
 
 
+async def test_an_avd_that_hangs_before_it_is_named_is_not_called_stopped(server, sandbox):
+    phone = sandbox.add_android(avd="Pixel")
+    phone.hang()
+    (avd,) = (await server.ok("device_list"))["android"]["avds"]
+    assert (avd["state"], avd["mayBe"]) == ("unconfirmed", [phone.id])
+
+
 async def test_behind_a_remote_adb_server_this_machines_avds_are_not_offered(server, sandbox):
     sandbox.add_avd("Pixel")
     here, there = (
