@@ -60,7 +60,9 @@ def dial_of(observer: Observer, name: str) -> Dial:
     if dial := observer.driver.controls.dials.get(name):
         return dial
     raise UndeliveredError(
-        Code.UNSUPPORTED, f"{observer.device.id} has no {name} to set.", f"Use {CONDITIONS[name]}."
+        Code.UNSUPPORTED,
+        f"The condition {name} cannot be set or read on {observer.device.id}.",
+        f"Use {CONDITIONS[name]}.",
     )
 
 

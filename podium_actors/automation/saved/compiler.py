@@ -98,7 +98,7 @@ class Compiler:
         if missing := [name for name in self.needed if name not in self.values]:
             raise invalid(
                 f"No value was given for {excerpt(', '.join(missing))}.",
-                "Pass them in env, set DEVICETOOLS_VAR_<NAME>, or add them to the project's vars.",
+                "Pass them in env, set PODIUM_VAR_<NAME>, or add them to the project's vars.",
             )
 
     def of_steps(

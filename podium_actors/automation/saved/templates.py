@@ -60,6 +60,8 @@ def check(keys: Mapping[str, Any], where: str) -> None:
 def _wrong(problem: ErrorDetails, where: str) -> PodiumError:
     field = excerpt(".".join(map(str, problem["loc"][1:])), 60)
     what = complaint_of(problem, _IN_OUR_WORDS)
+    if (problem["type"], field) == ("missing", "bundleId"):
+        what += ", or the project's app.package or app.bundle_id"
     if problem["type"] == "union_tag_invalid":
         what = f"needs an action, one of {problem['ctx']['expected_tags']}, 'flow'"
     return wrong_step(where, f"{field} {what}".strip())

@@ -51,3 +51,8 @@ async def test_cancelling_by_device_finds_a_run_on_several(many, rack, tool):
     await many.ok("server_cleanup", action="cancel", udid=f"android:{b}")
     status, _ = await many.call("task_status", taskId=task["taskId"], waitMs=30_000)
     assert (status["state"], list(map(hits, rack.android))) == ("cancelled", [["count"]] * 2 + [[]])
+
+
+async def test_a_step_with_no_app_says_where_one_may_come_from(android):
+    error = await android.error("run_steps", steps=[{"app": "restart"}])
+    assert "app.package" in error["message"]
