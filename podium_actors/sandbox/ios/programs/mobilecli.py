@@ -15,10 +15,7 @@ from podium_actors.sandbox.loop import pause
 from podium_actors.sandbox.programs import Invocation
 
 ROUTE = "mobilecli"
-VALUED = (
-    "--device", "--output", "-o", "--format", "-f", "--quality", "--duration", "--platform",
-    "--listen",
-)  # fmt: skip
+VALUED = ("--device", "--output", "--format", "--duration", "--listen")
 BUTTONS = {name: name for name in ("HOME", "VOLUME_UP", "VOLUME_DOWN", "ENTER", "LOCK")}
 BUTTONS["POWER"] = "LOCK"
 RAW_DEPTH = 60
@@ -31,20 +28,12 @@ async def mobilecli(mac: Mac, call: Invocation) -> int:
         return 0
     if arguments.operands == ["server", "start"]:
         return await serve(arguments.value("--listen"), lambda words: _perform(mac, words, call))
-    data: object
     try:
-        if arguments.operands == ["devices"]:
-            everything = arguments.has("--include-offline")
-            data = {
-                "devices": [_summary(each) for each in mac.devices if each.online or everything]
-            }
-        else:
-            data = await _perform(mac, call.argv[1:], call)
+        data = await _perform(mac, call.argv[1:], call)
     except RefusalError as error:
         call.out(json.dumps({"status": "error", "error": str(error)}, indent=2) + "\n")
         return 1
-    if data is not None:
-        call.out(json.dumps({"status": "ok", "data": data}, indent=2, ensure_ascii=False) + "\n")
+    call.out(json.dumps({"status": "ok", "data": data}, indent=2, ensure_ascii=False) + "\n")
     return 0
 
 
@@ -55,7 +44,7 @@ async def _perform(mac: Mac, words: list[str], call: Invocation) -> object:
     await device.responsive.wait()
     if arguments.operands[:1] == ["webview"]:
         return await _webview(device, arguments.operands[1:])
-    return await _act(device, arguments, call)
+    return await _act(device, arguments)
 
 
 async def _webview(device: Device, words: list[str]) -> object:
@@ -91,9 +80,9 @@ def _summary(device: Device) -> Data:
     }
 
 
-async def _act(device: Device, arguments: Arguments, call: Invocation) -> Data | None:
+async def _act(device: Device, arguments: Arguments) -> Data:
     handset = device.handset
-    data: Data | None = {"message": "ok"}
+    data: Data = {"message": "ok"}
     match arguments.operands:
         case ["device", "info"]:
             size = {
@@ -111,10 +100,9 @@ async def _act(device: Device, arguments: Arguments, call: Invocation) -> Data |
             device.journal.reads[ROUTE] += 1
             app, raw = device.snapshot().application, arguments.value("--format") == "raw"
             data = {"rawData": as_json(app, RAW_DEPTH)} if raw else {"elements": _elements(app)}
-        case ["screenshot"]:
-            data = await _screenshot(device, arguments, call)
-        case ["apps", "launch", bundle_id] if bundle_id in handset.apps:
-            device.launch(handset.apps[bundle_id], restart=False)
+        case ["screenshot"] if arguments.value("--output") == "data:":  # as the server asks
+            image = base64.b64encode(await device.picture("PNG", upright=True)).decode()
+            data = {"format": "png", "data": f"data:image/png;base64,{image}"}
         case ["io", "tap" | "longpress" | "swipe" as gesture, place]:
             await _gesture(device, gesture, place, arguments.value("--duration"))
         case ["io", "text", text]:
@@ -135,21 +123,6 @@ async def _gesture(device: Device, gesture: str, place: str, milliseconds: str) 
     seconds = (int(milliseconds) if milliseconds.isdecimal() else usual) / 1000
     await pause(device.delays.wda_touch + seconds)
     device.stroke((x, y), (rest[0], rest[1]) if rest else (x, y), seconds, ROUTE)
-
-
-async def _screenshot(device: Device, arguments: Arguments, call: Invocation) -> Data | None:
-    form = "jpeg" if arguments.value("--format", "-f") == "jpeg" else "png"
-    image = await device.picture(form.upper(), upright=True)
-    if (name := arguments.value("--output", "-o") or f"screenshot.{form}") == "-":
-        call.out(image)
-        return None
-    if name == "data:":  # as the server asks
-        return {
-            "format": form,
-            "data": f"data:image/{form};base64,{base64.b64encode(image).decode()}",
-        }
-    call.path(name).write_bytes(image)
-    return {"format": form, "filePath": str(call.path(name))}
 
 
 def _elements(node: Node) -> list[Data]:

@@ -86,26 +86,17 @@ async def text(request: Request) -> str:
     return node.value or node.label
 
 
-async def _touch(request: Request, seconds: float) -> None:
-    centre = _element(request).view.frame.centre
-    await gestures.perform(request.device, (centre, centre, seconds))
-
-
 @routes.add("POST S/element/:id/click")
 async def click(request: Request) -> None:
-    await _touch(request, 0)
-
-
-@routes.add("POST S/wda/element/:id/touchAndHold")
-async def hold(request: Request) -> None:
-    await _touch(request, request.number("duration"))
+    centre = _element(request).view.frame.centre
+    await gestures.perform(request.device, (centre, centre, 0))
 
 
 @routes.add("POST S/element/:id/value")
 async def set_value(request: Request) -> None:
     value = request.body.get("value") or request.need("text", str)
     if not _element(request).view.focused:
-        await _touch(request, 0)
+        await click(request)
     await gestures.type_into_focus(request.device, "".join(value))
 
 

@@ -110,8 +110,3 @@ async def press_button(request: Request) -> None:
         message = f"The button '{name}' is not supported. The supported ones are: {known}"
         raise WdaError("unknown error", message)
     keys.press(request.device.handset, BUTTONS[name.lower()], ROUTE)
-
-
-@routes.add("POST /wda/homescreen")
-async def home_screen(request: Request) -> None:
-    keys.press(request.device.handset, "HOME", ROUTE)

@@ -1,4 +1,4 @@
-"""WebDriverAgent's HTTP server and its stream of JPEG frames."""
+"""WebDriverAgent's HTTP server."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,6 @@ from podium_actors.sandbox.loop import HOST, Listener, Service, Tasks, Writer
 ROUTES = [*gestures.routes, *screen.routes, *sessions.routes, *elements.routes]
 CONTENT_LENGTH = re.compile(rb"\r\ncontent-length: *(\d+)", re.IGNORECASE)
 NOT_IN_OLD_RELEASES = re.compile(r"/rotation$|/element/active$|^/session/.*/wda/(un)?lock(ed)?$")
-FRAMES_A_SECOND = 10
 
 
 class Server:
@@ -93,22 +92,8 @@ class Server:
             value = {"error": error.error, "message": str(error), "traceback": trace}
             return STATUSES[error.error], value
 
-    async def mjpeg(self, reader: asyncio.StreamReader, writer: Writer) -> None:
-        self._connections.adopt_current()
-        await reader.read(1)
-        writer.write(
-            b"HTTP/1.0 200 OK\r\nServer: WDA MJPEG Server\r\nConnection: close\r\n"
-            b"Content-Type: multipart/x-mixed-replace; boundary=--BoundaryString\r\n\r\n"
-        )
-        while True:
-            await self._device.responsive.wait()
-            frame = await self._device.picture("JPEG", upright=True)
-            writer.write(
-                b"--BoundaryString\r\nContent-type: image/jpeg\r\n"
-                b"Content-Length: %d\r\n\r\n%s\r\n\r\n" % (len(frame), frame)
-            )
-            await writer.drain()
-            await asyncio.sleep(1 / FRAMES_A_SECOND)
+    async def mjpeg(self, _reader: asyncio.StreamReader, _writer: Writer) -> None:
+        """The video port is held, as a real agent holds it, but has no frames."""
 
 
 def _arguments(body: bytes) -> dict[str, object]:

@@ -1,7 +1,5 @@
 """Endpoints for the session, apps and the device."""
 
-import base64
-import binascii
 import uuid
 from typing import Any
 
@@ -156,23 +154,6 @@ async def locked(request: Request) -> bool:
     return not request.device.handset.awake
 
 
-@routes.add("POST [S]/wda/setPasteboard")
-async def set_pasteboard(request: Request) -> None:
-    try:
-        text = base64.b64decode(request.need("content", str), validate=True).decode()
-    except (binascii.Error, UnicodeDecodeError):
-        raise WdaError("invalid argument", "Cannot decode the content from base64") from None
-    # A phone lets only the app in front use the pasteboard, and that is not the runner.
-    if request.device.simulated:
-        request.device.handset.typist.copy(text)
-
-
-@routes.add("POST [S]/wda/getPasteboard")
-async def get_pasteboard(request: Request) -> str:
-    text = request.device.handset.typist.clipboard if request.device.simulated else None
-    return base64.b64encode((text or "").encode()).decode()
-
-
 @routes.add("GET [S]/orientation")
 async def orientation(request: Request) -> str:
     """It does not say which landscape."""
@@ -190,14 +171,6 @@ async def set_orientation(request: Request) -> None:
 @routes.add("GET [S]/rotation")
 async def rotation(request: Request) -> object:
     return {"x": 0, "y": 0, "z": ROTATIONS[request.device.handset.rotation]}
-
-
-@routes.add("POST [S]/rotation")
-async def set_rotation(request: Request) -> None:
-    x, y, z = map(request.number, "xyz")
-    if x or y or z not in ROTATIONS:
-        raise WdaError("invalid element state", f"Rotation not supported: {request.body}")
-    request.device.handset.rotate(ROTATIONS.index(z))
 
 
 @routes.add("GET [S]/wda/device/info")
