@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import logging
+import weakref
 from collections.abc import Awaitable, Callable, Coroutine
 from enum import Enum, auto
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -15,6 +16,7 @@ from podium_actors.runtime.mailbox import Mailbox, Message, Reply
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
+_cancelled = weakref.WeakSet[asyncio.Task[Any]]()
 
 
 class Ending(Enum):
@@ -220,8 +222,12 @@ class PromptActor(Actor):
 
 
 def cancel_once(task: asyncio.Task[Any]) -> None:
-    """A second time would cut its `finally` short. A task that gives the answer ends by itself."""
-    if not task.cancelling() and task is not asyncio.current_task():
+    """A second time would cut its `finally` short. A task that gives the answer ends by itself.
+
+    `task.cancelling()` cannot tell: it also counts the task's own timeout, which is then withdrawn.
+    """
+    if not (task.done() or task in _cancelled or task is asyncio.current_task()):
+        _cancelled.add(task)
         task.cancel()
 
 
