@@ -24,8 +24,20 @@ class Announced(msgspec.Struct, frozen=True, rename="camel"):
 
     @property
     def parameters(self) -> set[str]:
-        properties = self.schema.get("properties") if isinstance(self.schema, dict) else None
-        return set(properties) if isinstance(properties, dict) else set()
+        return set(_part(self.schema, "properties"))
+
+    @property
+    def required(self) -> list[str]:
+        names = self.schema.get("required") if isinstance(self.schema, dict) else None
+        return [name for name in names if isinstance(name, str)] if isinstance(names, list) else []
+
+    def parameter(self, name: str) -> dict[str, Any]:
+        return _part(_part(self.schema, "properties"), name)
+
+
+def _part(schema: object, key: str) -> dict[str, Any]:
+    part = schema.get(key) if isinstance(schema, dict) else None
+    return part if isinstance(part, dict) else {}
 
 
 class Hello(msgspec.Struct, frozen=True, tag="hello"):

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import Field, PrivateAttr
 
-from podium_actors.automation.inside.app_tasks import LinkedApp, log_limit_warning, longest_list
+from podium_actors.automation.inside.app_tasks import LinkedApp, longest_list
 from podium_actors.bridges.relay import ListSeats, OpenSeat, Revoke, not_connected
 from podium_actors.errors import Code, PodiumError, excerpt, invalid
 from podium_actors.formats.abridge import abridged, json_size
@@ -171,8 +171,8 @@ async def _linked(args: LinkApp, ctx: Context) -> LinkedApp:
 async def _run(args: LinkApp, ctx: Context) -> Linked:
     if not (task := args.task):
         raise invalid("run needs a task.", "See the app's with action tasks.")
-    app, payload = await _linked(args, ctx), args.payload or {}
-    target = await app.check(task, payload, ctx.host.settings)
+    app = await _linked(args, ctx)
+    payload, target = await app.check(task, args.payload or {}, ctx.host.settings)
     about: dict[str, Any] = {"app": app.name, "task": task}
     about["target"] = abridged(redact_json(target), 600)
     if args.dry_run:
@@ -181,8 +181,7 @@ async def _run(args: LinkApp, ctx: Context) -> Linked:
     if isinstance(result, dict) and _FILE in result:
         envelope = result.pop(_FILE)
         about["file"], picture = await offload(lambda: _kept(envelope, ctx), owner="relay")
-    if task == "read_logs" and (warning := log_limit_warning(payload, result)):
-        about["warnings"] = [warning]
+    about["warnings"] = app.warnings(task, payload, result)
     shown, about["path"] = await fitted_value(result, ctx, "app-task", redact=args.redact)
     if about["path"] and (key := longest_list(result)):
         items, rest = await offload(lambda: _split(result, key, args), owner="relay")

@@ -217,7 +217,7 @@ def test_a_linked_apps_frames(fuzz):
         if isinstance(frame, Hello):
             msgspec.json.encode([frame.read_only, *([t.schema, t.parameters] for t in frame.tasks)])
         elif isinstance(frame, Outcome):
-            app_tasks.log_limit_warning({"limit": 1}, app_tasks._result("read_logs", frame))
+            app_tasks.log_limit_warning({"limit": 1}, app_tasks._result("read_logs", frame), None)
 
     tasks = [
         {"type": "a", "payloadSchema": {"properties": {"b": {}}}},

@@ -40,6 +40,7 @@ class Sdk:
 
     async def hello(self, *, actions=True):
         names = ("echo", "prefs", "read_logs", "screenshot", "wait_for", "swipe", "give_coins")
+        names += ("send_key", "scene_traverse", "set_time_scale", "call_method")
         click = json.dumps({"properties": {**LOCATOR["properties"], "selector": {}, "index": {}}})
         tasks = [
             *({"type": name, "description": f"Does {name}"} for name in names),
@@ -49,6 +50,14 @@ class Sdk:
         client = {"platform": "ios", "actionsEnabled": actions}
         await self.send(type="hello", client=client, tasks=tasks)
         await self.sync()
+
+    async def become(self, platform, **schemas):
+        tasks = [{"type": name, "payloadSchema": schema} for name, schema in schemas.items()]
+        await self.send(type="hello", client={"platform": platform}, tasks=tasks)
+        await self.sync()
+
+    def sent(self, task):
+        return [f["task"]["payload"] for f in self.received if f["task"]["type"] == task]
 
     async def sync(self):
         before = self.pongs
@@ -196,8 +205,17 @@ async def test_answers_come_in_any_order_and_nonsense_is_ignored(server, sdk):
 
 async def test_a_task_is_never_sent_twice(server, seat, sdk, dial):
     sdk.answers |= {"give_coins": None, "echo": None}
-    assert (await server.error("app_link", **run("echo", timeoutMs=300)))["retryable"]
-    late = await server.error("app_link", **run("give_coins", timeoutMs=300))
+
+    async def unanswered(task):
+        async def left_in_time():
+            error = await server.error("app_link", **run(task, timeoutMs=300))
+            await sdk.sync()
+            return sdk.sent(task) and error
+
+        return await eventually(left_in_time)
+
+    assert (await unanswered("echo"))["retryable"]
+    late = await unanswered("give_coins")
     assert (late["code"], late["retryable"]) == ("OUTCOME_UNKNOWN", False)
     await sdk.send(type="result", requestId=sdk.received[-1]["requestId"], ok=True)
     call = asyncio.create_task(server.error("app_link", **run("give_coins")))
@@ -245,8 +263,11 @@ async def test_a_message_may_have_one_mebibyte(server, sdk):
 
 
 async def test_a_silent_app_is_dropped_and_may_dial_again(seat, dial, monkeypatch):
-    monkeypatch.setattr(relay_server, "SILENCE_LIMIT_S", 1.0)
-    assert await (await dial(seat["url"])).close_code() == 1001
+    with monkeypatch.context() as patch:
+        patch.setattr(relay_server, "SILENCE_LIMIT_S", 0.1)
+        async with connect(seat["url"], proxy=None) as socket:
+            assert await Sdk(socket).close_code() == 1001
+    await dial(seat["url"])
 
 
 @pytest.mark.parametrize(
@@ -256,6 +277,9 @@ async def test_a_silent_app_is_dropped_and_may_dial_again(seat, dial, monkeypatc
         ("swipe", {"ok": False, "error": {"code": "ACTION_DISABLED"}}, "NOT_ACTIONABLE", False),
         ("swipe", {"ok": False, "error": {"code": "TASK_INVALID"}}, "INVALID_ARGUMENT", False),
         ("screenshot", {"ok": False, "error": {"code": "NO_FRAME"}}, "BUSY", True),
+        ("screenshot", {"error": {"code": "NO_WINDOW"}}, "BUSY", True),
+        ("swipe", {"error": {"code": "BAD_PATH"}}, "INVALID_ARGUMENT", False),
+        ("send_key", {"ok": True, "result": {"handled": False}}, "NOT_ACTIONABLE", False),
         ("screenshot", {"ok": True, "result": {"__odl_file": 7}}, "COMMAND_FAILED", False),
         ("wait_for", {"ok": True, "result": {"found": False}}, "TIMEOUT", True),
         ("give_coins", {"result": "no ok"}, "COMMAND_FAILED", False),
@@ -287,6 +311,8 @@ async def test_a_read_only_app_keeps_its_prefs_and_a_dry_run_sends_nothing(serve
     for action in ("set", "delete", "DELETE"):
         error = await server.error("app_link", **run("prefs", {"action": action, "key": "a"}))
         assert "read-only" in error["message"]
+    for task in ("set_time_scale", "call_method"):
+        assert "read-only" in (await server.error("app_link", **run(task)))["message"]
     assert sdk.received == []
     await server.ok("app_link", **run("prefs", {"action": "get", "key": "a"}))
 
@@ -304,6 +330,40 @@ async def test_a_click_needs_exactly_one_match(server, sdk):
     assert sdk.clicked == ["Pay later", "Pay"]
 
 
+async def test_an_sdk_that_clicks_only_by_path_is_given_the_path(server, sdk):
+    click = {"required": ["path"], "properties": {"path": {}}}
+    await sdk.become("android", find_objects=LOCATOR, ui_click=click)
+    await server.ok("app_link", **run("ui_click", {"text": "later"}))
+    await server.ok("app_link", **run("ui_click", {"text": "pay", "index": 0}))
+    beyond = await server.error("app_link", **run("ui_click", {"text": "pay", "index": 2}))
+    sdk.answers["find_objects"] = {"ok": True, "result": {"matches": [{"clickable": False}]}}
+    label = await server.error("app_link", **run("ui_click", {"text": "pay"}))
+    assert (beyond["code"], label["code"]) == ("NOT_FOUND", "NOT_ACTIONABLE")
+    assert sdk.sent("ui_click") == [{"path": "0/2"}, {"path": "0/1"}]
+    sdk.answers["ui_click"] = {"ok": True, "result": {"ok": True, "handled": False}}
+    unheard = await server.ok("app_link", **run("ui_click", {"path": "0"}))
+    assert "No listener" in unheard["warnings"][0]
+
+
+async def test_the_web_sdk_is_sent_no_click_that_would_land_elsewhere(server, sdk):
+    click = {"properties": {"selector": {}, "text": {}, "index": {}}}
+    await sdk.become("web", find_objects=LOCATOR, ui_click=click)
+    for payload in ({"text": "later"}, {"text": "Pay", "index": 0}, {"selector": "a", "index": 1}):
+        assert (await server.error("app_link", **run("ui_click", payload)))["code"] == "UNSUPPORTED"
+    await server.ok("app_link", **run("ui_click", first := {"selector": "#pay", "index": 0}))
+    assert sdk.sent("ui_click") == [first]
+
+
+async def test_an_sdks_schema_tells_what_a_tap_needs_and_where_a_log_ends(server, sdk):
+    logs = {"properties": {"limit": {"default": 200}}}
+    await sdk.become("android", tap_screen={"required": ["x", "y"]}, read_logs=logs)
+    assert "needs y" in (await server.error("app_link", **run("tap_screen", {"x": 1})))["message"]
+    assert sdk.received == []
+    for lines, asked, cut in [(199, None, False), (200, None, True), (600, {"limit": 900}, False)]:
+        sdk.answers["read_logs"] = {"ok": True, "result": {"lines": [1] * lines}}
+        assert ("warnings" in await server.ok("app_link", **run("read_logs", asked))) == cut
+
+
 async def test_a_picture_comes_as_an_image_and_a_file(server, sdk):
     Image.new("RGB", (300, 2600), "red").save(png := io.BytesIO(), "PNG")
     envelope = {"mime": "image/png", "data": base64.b64encode(png.getvalue()).decode()}
@@ -317,9 +377,11 @@ async def test_a_picture_comes_as_an_image_and_a_file(server, sdk):
 async def test_the_eval_switch_closes_an_apps_own_tasks(serve, dial):
     server = await serve(PODIUM_DISABLE_WEBVIEW_EVAL="1")
     sdk = await dial((await server.ok("app_link", action="start", port=0))["url"])
-    assert (await server.error("app_link", **run("give_coins")))["code"] == "UNSUPPORTED"
+    for task in ("give_coins", "call_method"):
+        assert (await server.error("app_link", **run(task)))["code"] == "UNSUPPORTED"
     assert sdk.received == []
-    await server.ok("app_link", **run("echo"))
+    for task in ("echo", "scene_traverse", "set_time_scale"):
+        await server.ok("app_link", **run(task))
 
 
 @pytest.mark.parametrize("redact", [True, False])
