@@ -99,7 +99,7 @@ class MetroLink(Actor):
             except PodiumError as error:
                 if error.code is not Code.LINK_LOST:
                     raise
-                self._closed(session)
+                await self._closed(session)
         await self._connected()
 
     async def _connected(self) -> CdpSession:
@@ -189,28 +189,38 @@ class MetroLink(Actor):
 
     async def _watch(self, session: CdpSession) -> None:
         await session.lost()
-        self._closed(session)
+        await self._closed(session)
 
-    def _closed(self, session: CdpSession) -> None:
-        if session is not self._session:
-            return
-        self._session = None
-        if self._awaiting_return:
-            self._awaiting_return.cancel()
-        # In older React Natives an eviction has no tag.
-        reason = session.close_reason
-        tagged = reason.startswith("[")
-        if "NEW_DEBUGGER" in reason or (not tagged and session.close_code in (1000, 1005)):
-            self._heard.evicted = True
-        else:
-            self._awaiting_return = self.spawn(self._await_return())
+    async def _closed(self, session: CdpSession) -> None:
+        async with self._connecting:
+            if session is not self._session:
+                return
+            self._heard.evicted = await self._was_taken(session)
+            self._session = None
+            if self._awaiting_return:
+                self._awaiting_return.cancel()
+            if not self._heard.evicted:
+                self._awaiting_return = self.spawn(self._await_return())
+
+    async def _was_taken(self, session: CdpSession) -> bool:
+        if session.close_reason.startswith("["):
+            return "NEW_DEBUGGER" in session.close_reason
+        # Older React Natives hang up in the same way, with no tag, when the app ends.
+        return session.close_code in (1000, 1005) and await self._is_listed()
+
+    async def _is_listed(self) -> bool:
+        origin = self._endpoint.origin
+        try:
+            return any(t.endpoint(origin) == self._endpoint for t in await list_targets(origin))
+        except PodiumError as error:
+            return error.code is Code.TIMEOUT  # Metro is busy, which says nothing of the app
 
     async def _await_return(self) -> None:
-        origin, until = self._endpoint.origin, Deadline.after(_RETURN_WAIT_S)
+        until = Deadline.after(_RETURN_WAIT_S)
         while self._session is None and not until.passed:
             await asyncio.sleep(_RETURN_POLL_S)
             with suppress(PodiumError):
-                if any(t.endpoint(origin) == self._endpoint for t in await list_targets(origin)):
+                if await self._is_listed():
                     await self._connected()
 
     def _note(self, method: str, params: dict[str, Any]) -> None:

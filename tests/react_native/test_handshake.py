@@ -9,14 +9,20 @@ from aiohttp.test_utils import RawTestServer
 from websockets.asyncio.client import connect
 
 from podium_actors.bridges import metro as metro_bridge
+from tests.harness import eventually
 
 
 @asynccontextmanager
 async def front(app, metro, treat):
-    """`treat` gives, for an Origin, a status, "drop", or None to let it through to `app`."""
+    """`treat` gives, for an Origin, a status, "drop", or None to let it through to `app`.
+
+    As older React Natives, it gives no reason when it hangs up.
+    """
 
     async def answer(request):
         if request.path == "/json/list":
+            if app and await metro.unlisted(app.device):
+                return web.json_response([])
             url = "ws://advertised.invalid:1/inspector/debug?device=1&page=1"
             return web.json_response([{"id": "1-1", "title": "a", "webSocketDebuggerUrl": url}])
         if isinstance(verdict := treat(request.headers.get("Origin")), int):
@@ -31,6 +37,7 @@ async def front(app, metro, treat):
             async def back():
                 async for text in onward:
                     await socket.send_str(text)
+                await socket.close()
 
             task = asyncio.create_task(back())
             async for message in socket:
@@ -54,6 +61,27 @@ async def test_f20_either_rule_about_origin_is_met(server, metro, launch, treat)
     async with front(await launch(), metro, treat) as port:
         assert (await server.ok("metro_state", port=port, expression="1 + 1"))["value"] == 2
         await server.services.root.suspend_children()
+
+
+async def test_an_older_metros_hang_up_is_an_eviction_only_if_the_app_stays(server, metro, launch):
+    app = await launch()
+
+    async def attached():
+        actors = (await server.ok("server_status"))["actors"]
+        return any(actor.get("connected") for actor in actors)
+
+    async def detached():
+        return not await attached()
+
+    async with front(app, metro, lambda _: None) as port:
+        await server.ok("metro_state", port=port)
+        await app.end()
+        await eventually(detached)
+        await launch(device=app.device)
+        await eventually(attached)
+        async with connect(app.url, origin=f"http://127.0.0.1:{metro.port}", proxy=None):
+            await eventually(detached)
+            assert "takeOver" in (await server.error("metro_state", port=port))["remediation"]
 
 
 @pytest.mark.parametrize(("verdict", "words"), [(401, "401"), ("drop", "1006")])
