@@ -66,6 +66,18 @@ class _PageChannel:
         self.app, self.page, self.sender = app, page, str(uuid.uuid4()).upper()
         self.inbox: asyncio.Queue[bytes | None] = asyncio.Queue()
         self._daemon = daemon
+        self._pieces = bytearray()
+
+    def take(self, data: bytes, kind: object) -> None:
+        """We ask for whole messages, but the wish of an app's latest inspector holds for all."""
+        self._pieces += data
+        if len(self._pieces) > MESSAGE_CAP:
+            self.inbox.put_nowait(None)
+        elif kind != "WIRMessageDataTypeChunk":
+            self.inbox.put_nowait(bytes(self._pieces))
+        else:
+            return
+        self._pieces.clear()
 
     def post(self, selector: str, **argument: object) -> None:
         address = {"ApplicationIdentifier": self.app, "PageIdentifier": self.page}
@@ -206,7 +218,9 @@ class _Daemon(Link):
                 self._end_channels(lambda each: each.app == app)
             case "_rpc_applicationSentData:":
                 if channel := self.channels.get(argument.get("WIRDestinationKey", "")):
-                    channel.inbox.put_nowait(bytes(argument["WIRMessageDataKey"]))
+                    channel.take(
+                        argument["WIRMessageDataKey"], argument.get("WIRMessageDataTypeKey")
+                    )
 
     def _end_channels(self, gone: Callable[[_PageChannel], bool]) -> None:
         for channel in list(filter(gone, self.channels.values())):

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from podium_actors.bridges import webkit_page
 from podium_actors.errors import PodiumError
 from podium_actors.formats.traffic.cdp_network import CAPACITY
 from podium_actors.runtime.deadline import Deadline
@@ -183,12 +184,30 @@ async def test_a_move_that_did_not_happen_is_never_ok(phone, site):
     assert "could not load" in error["message"]
 
 
+@pytest.mark.parametrize("phone", ["socket"], indirect=True)
+async def test_beside_safaris_inspector(phone, monkeypatch):
+    inspector = phone.device.device.webview
+    inspector.held = True
+    with monkeypatch.context() as patch:
+        patch.setattr(webkit_page, "_FIRST_TARGET_LIMIT_S", 0.05)
+        patch.setattr(webkit_page, "_TARGET_LIMIT_S", 0.05)
+        assert "Safari" in (await phone.error("webview_eval", expression="1"))["remediation"]
+    inspector.held = False
+    assert await value(phone, "1") == 1
+    inspector.chunked = True  # it has gone on to another page of the app
+    assert await phone.js("'é'.repeat(1_500_000)") == "é" * 1_500_000
+
+
 @BOTH_ENGINES
 async def test_a_script_cut_short_is_not_repeated_and_fails_alone(phone, site):
     await goto(phone, site.page("Start"))
     stuck = "window.runs = (window.runs || 0) + 1; new Promise(() => {})"
-    error = await phone.error("webview_eval", expression=stuck, timeoutMs=2500)
-    assert error["code"] == "OUTCOME_UNKNOWN"
+
+    async def ran_before_its_time_was_up():
+        error = await phone.error("webview_eval", expression=stuck, timeoutMs=1000)
+        return await value(phone, "window.runs || 0") and error
+
+    assert (await eventually(ran_before_its_time_was_up, 30))["code"] == "OUTCOME_UNKNOWN"
     assert await value(phone, "runs") == 1
     url = site.page("Elsewhere").replace(site.url, site.other_url)
     error = await phone.error("webview_eval", expression=f"location = '{url}'; {stuck}")

@@ -21,6 +21,7 @@ from podium_actors.sandbox.ios.phone import IosPhone
 from podium_actors.sandbox.loop import HOST, PEER_GONE, Tasks, first_of
 
 PAGE = 1
+_CHUNK = 2 * 2**20
 Plist = dict[str, Any]
 _ROW = re.compile(
     r'"targetname">(.*?)</div>.*?"targeturl">(.*?)</div>.*?(/socket/\d+/\d+/WebPage)', re.DOTALL
@@ -44,6 +45,10 @@ class Inspector:
         self.attachments = 0
         self.behind_proxy_entry = False
         """List the page under a WebContent process that names the app as its host."""
+        self.chunked = False
+        """Whether the latest inspector of any of the app's pages asked for messages in pieces."""
+        self.held = False
+        """Another inspector has the page, so that ours is ignored."""
         self._port = port
         self._tasks = Tasks()
         self._stack = AsyncExitStack()
@@ -242,8 +247,10 @@ class _Client:
                 listing = await self._listing() if key == holder else {}
                 self._send("applicationSentListing", ApplicationIdentifier=key, Listing=listing)
             case "_rpc_forwardSocketSetup:" if ours:
-                self._sessions[sender] = asyncio.Queue()
-                inspector.app.inspectors.spawn(self._session(holder, sender))
+                inspector.chunked = bool(argument.get("WIRMessageDataTypeChunkSupportedKey"))
+                if not inspector.held:
+                    self._sessions[sender] = asyncio.Queue()
+                    inspector.app.inspectors.spawn(self._session(holder, sender))
             case "_rpc_forwardSocketData:" if ours and sender in self._sessions:
                 self._sessions[sender].put_nowait(argument["WIRSocketDataKey"])
             case "_rpc_forwardDidClose:" if ours and sender in self._sessions:
@@ -258,6 +265,19 @@ class _Client:
             for number, entry in enumerate((page, context), PAGE)
         }
 
+    def _forward(self, key: str, sender: str, data: bytes) -> None:
+        whole = not self._inspector.chunked or len(data) < _CHUNK
+        step = len(data) if whole else _CHUNK
+        for start in range(0, len(data), step):
+            kind = "Full" if whole else "Chunk" if start + step < len(data) else "FinalChunk"
+            self._send(
+                "applicationSentData",
+                ApplicationIdentifier=key,
+                Destination=sender,
+                MessageData=data[start : start + step],
+                MessageDataType=f"WIRMessageDataType{kind}",
+            )
+
     async def _session(self, key: str, sender: str) -> None:
         try:
             async with await self._inspector.attach() as engine:
@@ -268,13 +288,7 @@ class _Client:
 
                 async def outward() -> None:
                     async for message in engine:
-                        data = message.data.encode()
-                        self._send(
-                            "applicationSentData",
-                            ApplicationIdentifier=key,
-                            Destination=sender,
-                            MessageData=data,
-                        )
+                        self._forward(key, sender, message.data.encode())
 
                 await first_of(inward(), outward())
         except (OSError, aiohttp.ClientError):
