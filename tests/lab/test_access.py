@@ -1,13 +1,21 @@
 import asyncio
 import base64
+import io
 import json
 import os
+import signal
 import subprocess
+from contextlib import aclosing
 
 import nkeys
 import pytest
 
+from podium_actors.bridges.nats import bus, jetstream
+from podium_actors.bridges.nats.jetstream import Names, Objects
+from podium_actors.errors import PodiumError
+from podium_actors.settings import Settings
 from tests import needs
+from tests.harness import eventually
 from tests.lab.rig import listed
 
 
@@ -49,6 +57,9 @@ async def test_mutual_tls_and_a_password(rig, serve, tmp_path):
     assert rig.phone("lab1")[0] in await listed(await serve(PODIUM_NATS_URL=url, **files))
     assert "TLS with" in await complaint(serve, url)
     assert "refused the credentials" in await complaint(serve, url.replace("word", "x"), **files)
+    (worker := rig.workers["lab1"]).process.send_signal(signal.SIGTERM)
+    await asyncio.to_thread(worker.process.wait)
+    assert "WARNING" not in worker.log.read_text()
 
 
 async def test_a_creds_file_as_windows_saves_it(rig, serve, tmp_path):
@@ -76,6 +87,36 @@ async def test_a_creds_file_as_windows_saves_it(rig, serve, tmp_path):
     assert await complaint(serve, rig.url, PODIUM_NATS_CREDS=creds) == ""
     assert "refused the credentials" in await complaint(serve, rig.url)
     assert "holds no NATS user's seed" in await complaint(serve, rig.url, PODIUM_NATS_CREDS=config)
+
+
+async def test_a_strict_server_takes_files_and_names_what_it_forbids(rig, env, monkeypatch):
+    allowed = ["podium.>", "_INBOX.>", "$JS.>", "$KV.>", "$O.>"]
+    users = [
+        {"user": name, "password": "p", "permissions": {"publish": some, "subscribe": some}}
+        for name, some in (("enough", allowed), ("little", allowed[:2]))
+    ]
+    config = rig.folder / "nats.conf"
+    config.write_text(json.dumps({"max_payload": 65536, "authorization": {"users": users}}))
+    rig.start_nats("-c", config)
+
+    def as_user(name):
+        url = rig.url.replace("//", f"//{name}:p@")
+        return aclosing(bus.Bus(Settings.load({**env, "PODIUM_NATS_URL": url}), name))
+
+    async with as_user("enough") as link:
+        await Objects(link).put("a", io.BytesIO(data := os.urandom(200_000)))
+        await Objects(link).get("a", copy := io.BytesIO())
+        assert (copy.getvalue(), await Names(link).claim("lab1", "me")) == (data, True)
+    async with as_user("little") as link:
+        await link.client()
+        monkeypatch.setattr(jetstream, "ANSWER_S", 0.3)
+
+        async def told():
+            with pytest.raises(PodiumError) as refusal:
+                await Names(link).held()
+            return "forbids" in refusal.value.message
+
+        await eventually(told)
 
 
 async def test_a_server_without_tls_or_jetstream_is_told_apart(rig, serve):

@@ -26,6 +26,8 @@ ANSWER_S = 4.0
 _RETRY_S = 0.2
 _PING_S = 3
 logger = logging.getLogger(__name__)
+# The client starts TLS on an open stream, about which asyncio warns whenever one closes.
+logging.getLogger("asyncio").addFilter(lambda record: "eof_received()" not in str(record.msg))
 
 
 def nobody_listened(message: Msg) -> bool:
@@ -80,6 +82,7 @@ class Bus:
     @asynccontextmanager
     async def trying(self) -> AsyncIterator[Client]:
         client = await self.client()
+        earlier = client.last_error
         try:
             yield client
         except ServiceUnavailableError:
@@ -95,6 +98,13 @@ class Bus:
                 "Check its free storage and the account's limits.",
             ) from None
         except (errors.Error, TimeoutError) as error:
+            # The server tells of a forbidden subject aside, and leaves the request unanswered.
+            if (latest := client.last_error) is not earlier and _is_denial(latest):
+                raise UndeliveredError(
+                    Code.DEVICE_UNAVAILABLE,
+                    f"NATS at {self.address} forbids this user a subject: {excerpt(str(latest))}.",
+                    "Let it publish and subscribe to podium.>, _INBOX.>, $JS.>, $KV.> and $O.>.",
+                ) from None
             raise self._lost(error) from None
 
     async def aclose(self) -> None:
@@ -170,9 +180,12 @@ class Bus:
         )
 
 
+def _is_denial(error: Exception | None) -> bool:
+    return "permissions violation" in str(error).lower()
+
+
 async def _note(error: Exception) -> None:
-    denied = "permissions violation" in str(error).lower()
-    logger.log(logging.WARNING if denied else logging.DEBUG, "NATS: %s", error)
+    logger.log(logging.WARNING if _is_denial(error) else logging.DEBUG, "NATS: %s", error)
 
 
 async def _closed(client: Client) -> None:

@@ -19,6 +19,7 @@ JOB_LIFE_S = 7 * 3600  # longer than any matrix
 _NAMES, _FILES, _JOBS = "podium-workers", "podium-files", "podium-jobs"
 _STALL_S = 10.0
 _AT_ONCE = 100
+_PIECE = 128 * 1024
 
 
 def _context(client: Client) -> JetStreamContext:
@@ -79,7 +80,9 @@ class Objects:
 
     async def put(self, name: str, data: IO[bytes]) -> None:
         async with self._store() as store:
-            await store.put(name, data)  # type: ignore[arg-type]
+            # The client's own size of a piece ignores the server's limit on a message.
+            options = api.ObjectMetaOptions(max_chunk_size=min(_PIECE, self._bus.max_payload))
+            await store.put(name, data, api.ObjectMeta(options=options))  # type: ignore[arg-type]
 
     async def get(self, name: str, into: IO[bytes]) -> None:
         """The client would wait for ever for a piece that a lost connection took with it."""
