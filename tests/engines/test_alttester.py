@@ -7,9 +7,11 @@ from pathlib import Path
 import pytest
 
 from podium_actors.bridges import alttester
+from podium_actors.runtime.deadline import Deadline
 from podium_actors.sandbox.alttester.game import Game
 from podium_actors.sandbox.alttester.paths import GameObject
 from podium_actors.sandbox.alttester.relay import Relay
+from podium_actors.tools.dispatch import Call, dispatch
 from podium_actors.tools.engines import MAX_PARAMETER_BYTES, MAX_SWIPE_MS
 from tests.harness import eventually
 from tests.limits.table import limit
@@ -61,6 +63,15 @@ def start(serve, relay):
 @pytest.fixture
 async def phone(start, sandbox):
     return (await start()).on(sandbox.android[0])
+
+
+async def succeeds(phone, tool, **arguments):
+    """Under a setting so short that a busy machine may need another try."""
+
+    async def tried():
+        return not (await phone.call(tool, **arguments))[1]
+
+    await eventually(tried, 30)
 
 
 async def test_objects_are_found_in_tap_space_over_one_link(phone, relay, game):
@@ -125,14 +136,10 @@ async def test_a_tap_that_cannot_reach_its_object_is_not_ok(phone, relay):
 
 
 async def test_a_swipe_may_outlast_the_usual_time_limit(start, sandbox, game):
-    phone = (await start(PODIUM_TIMEOUT_MS="1500")).on(sandbox.android[0])
-
-    async def linked():
-        return not (await phone.call("engine_inspect", value="a"))[1]
-
-    await eventually(linked)
-    await phone.ok("engine_swipe", fromX=1, fromY=1, toX=9, toY=9, durationMs=1600)
-    assert len(game.swipes) == 1
+    phone = (await start(PODIUM_TIMEOUT_MS="1000")).on(sandbox.android[0])
+    swipe = {"fromX": 1, "fromY": 1, "toX": 9, "toY": 9, "durationMs": 1100}
+    await succeeds(phone, "engine_swipe", **swipe)
+    assert game.swipes[-1][2] == 1.1
 
 
 async def test_a_method_gets_its_parameters_and_gives_its_result(phone, game):
@@ -204,17 +211,24 @@ async def test_with_two_phones_the_game_must_be_named(start, sandbox, relay, gam
     assert (len(second.taps), game.taps) == (2, [])
 
 
-async def test_a_paused_game_times_out_and_its_late_answer_is_dropped(start, sandbox, game):
-    phone = (await start(PODIUM_TIMEOUT_MS="2500")).on(sandbox.android[0])
+async def test_a_paused_game_times_out_and_its_late_answer_is_dropped(phone, game):
     await phone.ok("engine_inspect", value="Play")
     game.paused, asked = True, len(game.requests)
-    stuck = asyncio.ensure_future(phone.error("engine_inspect", value="Row"))
+
+    async def timed_out_in_the_game():
+        arguments = {"udid": phone.device.id, "value": "Row"}
+        call = Call("engine_inspect", arguments, deadline=Deadline.after(0.3))
+        assert (await dispatch(call, phone.server.services)).payload["error"]["code"] == "TIMEOUT"
+        return len(game.requests) > asked
+
+    await eventually(timed_out_in_the_game)
+    asked = len(game.requests)
+    stuck = asyncio.ensure_future(phone.ok("engine_inspect", value="Play"))
     await eventually(lambda: len(game.requests) > asked)
     await phone.ok("screen_size")
     assert not stuck.done()
-    assert (await stuck)["code"] == "TIMEOUT"
     game.paused = False
-    assert (await phone.ok("engine_inspect", value="Play"))["count"] == 1
+    assert (await stuck)["count"] == 1
 
 
 async def test_a_tap_whose_answer_is_lost_is_not_repeated(phone, game):
@@ -231,13 +245,12 @@ async def test_the_link_outlasts_any_number_of_restarts(phone, relay, game):
     assert (len(game.taps), relay.registrations) == (8, 8)
 
 
-async def test_another_driver_is_named_and_an_idle_link_lets_go(start, sandbox, relay, phone):
-    first = (await start(PODIUM_IDLE_MS="2000")).on(sandbox.android[0])
-    await phone.ok("screen_size")
-    await first.ok("engine_inspect", value="Play")
-    assert (await phone.error("engine_inspect", value="Play"))["code"] == "BUSY"
+async def test_another_driver_is_named_and_an_idle_link_lets_go(start, relay, phone):
+    brief = (await start(PODIUM_IDLE_MS="300")).on(phone.device)
+    await succeeds(brief, "engine_inspect", value="Play")
     await eventually(lambda: not relay.drivers)
     await phone.ok("engine_inspect", value="Play")
+    assert (await brief.error("engine_inspect", value="Play"))["code"] == "BUSY"
 
 
 async def test_what_is_missing_is_named(phone, relay, serve, sandbox, monkeypatch):

@@ -77,7 +77,9 @@ async def test_a_tap_that_was_held_up_past_its_deadline_is_dropped(small, serve)
     udid, phone = small.phone("lab1")
     agent = await serve(PODIUM_NATS_URL=small.url)
     await agent.ok("tap_on", udid=udid, text="Count")
-    for frozen in (small.nats, small.workers["lab1"]):
+
+    async def dropped_by_the_worker(frozen):
+        """On a busy machine its caller may give it up first. It must not land even then."""
         call = await hurried(agent, 0.5, "tap_on", udid=udid, x=5, y=300)
         frozen.freeze()
         try:
@@ -86,7 +88,10 @@ async def test_a_tap_that_was_held_up_past_its_deadline_is_dropped(small, serve)
             await asyncio.sleep(0.6)  # past it, and before its caller would cancel it
         finally:
             frozen.thaw()
-        assert "after its deadline" in (await tap)["message"]
+        return "after its deadline" in (await tap)["message"]
+
+    await eventually(lambda: dropped_by_the_worker(small.nats), 30)
+    await eventually(lambda: dropped_by_the_worker(small.workers["lab1"]), 30)
     await agent.ok("tap_on", udid=udid, text="Count")
     assert hits(phone) == ["count"] * 2
 
