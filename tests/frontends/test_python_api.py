@@ -28,6 +28,30 @@ async def test_an_empty_id_or_a_negative_count_chooses_no_device():
             await podium.device("")
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"sandbox": 513},
+        {"sandbox_ios": 513},
+        {"sandbox": 1.5},
+        {"sandbox": "2"},
+        {"environ": {"PODIUM_SANDBOX": "513"}},
+        {"environ": {"PODIUM_SANDBOX_IOS": "yes"}},
+    ],
+)
+def test_a_wrong_number_of_stand_ins_is_refused(given):
+    with pytest.raises(PodiumError) as refused:
+        Podium(**given)
+    assert refused.value.remediation == "Give a number from 1 to 512."
+
+
+def test_the_variable_of_the_command_line_hides_the_real_devices_here_too(sandbox, monkeypatch):
+    monkeypatch.setenv("PODIUM_SANDBOX", "1")
+    with Podium() as podium:
+        assert podium.device().tap("Email")["ok"]
+    assert sandbox.android[0].journal.touches == []
+
+
 def test_the_only_device_is_driven_without_asyncio(sandbox, tmp_path):
     phone = sandbox.android[0]
     with Podium() as podium:

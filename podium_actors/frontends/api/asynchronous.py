@@ -9,9 +9,11 @@ from typing import Any, Self
 from podium_actors.errors import invalid
 from podium_actors.frontends import views
 from podium_actors.frontends.api.verbs import FilePath, Result, Verbs
+from podium_actors.frontends.cli import MAX_SANDBOX_PHONES
 from podium_actors.frontends.desk import Desk, Request, open_desk
 from podium_actors.frontends.outcomes import Payload, checked
 from podium_actors.frontends.serving import environment
+from podium_actors.frontends.terminal.verb import is_number
 
 
 class AsyncPodium:
@@ -26,10 +28,12 @@ class AsyncPodium:
         environ: Mapping[str, str] | None = None,
     ) -> None:
         """`environ` adds to the process's environment, as in `{"PODIUM_TIMEOUT_MS": "9000"}`."""
-        if min(sandbox, sandbox_ios) < 0:
-            raise invalid("A number of stand-ins is negative.", "Give 1 or more.")
-        self._phones = sandbox, sandbox_ios
         self._environ = dict(environ or {})
+        settings = {**os.environ, **self._environ}
+        self._phones = (
+            _stand_ins("sandbox", sandbox, settings),
+            _stand_ins("sandbox_ios", sandbox_ios, settings),
+        )
         if project is not None:
             self._environ["DEVICETOOLS_CONFIG"] = os.path.abspath(project)  # noqa: PTH100
         self._desk: Desk | None = None
@@ -87,6 +91,17 @@ class AsyncDevice(Verbs[Coroutine[Any, Any, Result]]):
 
 def not_running() -> Exception:
     return invalid("The server is not running.", "Use it inside its `with` statement.")
+
+
+def _stand_ins(name: str, given: object, settings: Mapping[str, str]) -> int:
+    """As on the command line, so that whoever has exported the variable meets no real device."""
+    variable = f"PODIUM_{name.upper()}"
+    if not given and (text := settings.get(variable, "").strip()):
+        name, given = variable, int(text) if is_number(text) else text
+    if not isinstance(count := given or 0, int) or not 0 <= count <= MAX_SANDBOX_PHONES:
+        remedy = f"Give a number from 1 to {MAX_SANDBOX_PHONES}."
+        raise invalid(f"{name} is negative, too large or not a whole number.", remedy)
+    return int(count)
 
 
 def _plain(value: object) -> Any:  # noqa: ANN401 - JSON
