@@ -99,6 +99,6 @@ class MobilecliLink(ResidentLink):
         unsent = answer.error.code in _NOT_RUN or any(sign in said for sign in _BEFORE_THE_DEVICE)
         raise (UndeliveredError if unsent else PodiumError)(
             Code.COMMAND_FAILED,
-            f"{self._peer} failed at {rpc.method}: {excerpt(said, 200)}",
+            f"{self._peer} failed at {rpc.method}: {excerpt(said, 200).rstrip('.')}.",
             f"Run `mobilecli device info --device {self._udid}` to see what it lacks.",
         )

@@ -118,6 +118,21 @@ def test_a_failure_has_its_exit_code_and_touches_nothing(sh, phone, words, code,
     assert hits(phone) == []
 
 
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('{"target": "Email", "target": "Count"}', '"target" comes twice'),
+        ('```json\n{"target": "Count"}\n```', "Markdown fence"),
+        ('{"target": "Count",}', "no trailing comma"),
+        ("", "is empty"),
+    ],
+)
+def test_a_mistake_in_a_file_of_arguments_is_named(sh, phone, tmp_path, text, said):
+    (given := tmp_path / "tap.json").write_text(text)
+    assert said in sh.run("call", "tap_on", f"@{given}", code=1).err
+    assert hits(phone) == []
+
+
 def test_json_is_one_line_on_stdout_for_an_error_too(sh, phone):
     ran = sh.run("tap", "Absent", "--timeout", "0.2", "--json", code=4)
     assert (json.loads(ran.out)["error"]["code"], ran.err, hits(phone)) == ("NOT_FOUND", "", [])

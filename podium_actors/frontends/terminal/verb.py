@@ -114,12 +114,15 @@ def text_in(source: str) -> str:
 
 def json_in(given: str) -> Any:  # noqa: ANN401 - whatever it holds
     """JSON itself, `@FILE`, or `-` for stdin."""
-    outside = given == "-" or given.startswith("@")
+    if given == "-" or given.startswith("@"):
+        from podium_actors.formats.json_file import parse_json  # noqa: PLC0415 - few commands read
+
+        source = given.removeprefix("@")
+        return parse_json(text_in(source), "stdin" if source == "-" else source)
     try:
-        return json.loads(text_in(given.removeprefix("@")) if outside else given)
+        return json.loads(given)
     except RecursionError:
         problem = "it is nested too deeply"
     except ValueError as error:
         problem = str(error)
-    name = {"-": "stdin"}.get(given, given[1:]) if outside else "The argument"
-    raise invalid(f"{name} is not JSON: {problem}.", "Give JSON, @FILE, or - for stdin.")
+    raise invalid(f"The argument is not JSON: {problem}.", "Give JSON, @FILE, or - for stdin.")
