@@ -144,3 +144,11 @@ def test_a_newcomer_needs_no_phone(tmp_path):
         phones = psutil.Process(sh.pid()).children()
     assert phones
     until(lambda: all(gone(child.pid) for child in phones))
+
+
+def test_uninstalling_says_that_it_stops_the_daemon(sh):
+    sh.run("devices")
+    assert "Would stop 1 daemon" in sh.run("uninstall", "--all", "--dry-run").out
+    assert sh.sockets
+    assert "Stopped 1 daemon" in sh.run("uninstall", "--all").out
+    until(lambda: not sh.sockets)

@@ -90,8 +90,11 @@ def _delete_state(*, dry_run: bool) -> None:
     from podium_actors.frontends.daemon.client import STOPPING_S, every_daemon
     from podium_actors.settings import Settings
 
-    if not dry_run and not all(found.dismiss("now", STOPPING_S) for found in every_daemon()):
+    stopped = [dry_run or found.dismiss("now", STOPPING_S) for found in every_daemon()]
+    if not all(stopped):
         raise PodiumError(Code.BUSY, "A daemon is still stopping.", "Run the command again.")
+    if stopped:
+        say(f"{'Would stop' if dry_run else 'Stopped'} {len(stopped)} daemon(s)")
     folder = Settings.load().state_dir
     if not folder.exists():
         return
