@@ -1,7 +1,8 @@
-"""The public surface as a list of facts. `python -m tests.contract.surface` rewrites the snapshot.
+"""The public surface as a list of facts. `python -m tests.contract.surface` records additions.
 
 A fact stays true when something is added, so a fact that is gone is a break. What a caller may
 leave out is a fact, and so is what a caller must give: there the break is a new one.
+A break is recorded only with `--accept-breaks`.
 """
 
 # ruff: noqa: SLF001 - argparse has no public way to list a parser
@@ -63,6 +64,8 @@ def schema_facts(root, schema, *, given):
         facts = [kind for kind in ([kinds] if isinstance(kinds, str) else kinds) if kind != "null"]
         if given:
             facts += [f"is {_json(value)}" for value in each.get("enum", ())]
+            if "const" in each and not path.endswith("}.action"):  # that one is in its path
+                facts.append(f"is {_json(each['const'])}")
             facts += [f"{key} {each[key]}" for key in (*FLOORS, *CEILINGS) if key in each]
             facts += (
                 [f"default {_json(each['default'])}"] if each.get("default") is not None else []
@@ -184,6 +187,8 @@ def _changes(old, new):
         loosened = word in (NEEDED, *FLOORS, *CEILINGS) or (word == "is" and is_open)
         if fact not in new and not loosened and not (fact == "integer" and "number" in new):
             yield f"lost: {fact}"
+    if not is_open and not any(fact.startswith("is ") for fact in old):
+        yield "now takes only some values"
     for keywords, sign in ((FLOORS, 1), (CEILINGS, -1)):
         before = _limits(old, keywords)
         for keyword, limit in _limits(new, keywords).items():
@@ -206,13 +211,14 @@ def released():
     return json.loads(SNAPSHOT.read_text("utf-8"))["surface"]
 
 
-def main():
-    now = asyncio.run(current())
-    for line in breaks(released(), now) if SNAPSHOT.exists() else ():
-        sys.stderr.write(f"break: {line}\n")
+def record(now, *, accept_breaks=False):
+    found = breaks(released(), now) if SNAPSHOT.exists() else []
+    sys.stderr.writelines(f"break: {line}\n" for line in found)
+    if found and not accept_breaks:
+        sys.exit("Nothing was recorded. Undo each break, or pass --accept-breaks.")
     lines = ",\n".join(f"{_json(path)}: {_json(facts)}" for path, facts in now.items())
     SNAPSHOT.write_text('{"version": 1, "surface": {\n' + lines + "\n}}\n", "utf-8")
 
 
 if __name__ == "__main__":
-    main()
+    record(asyncio.run(current()), accept_breaks="--accept-breaks" in sys.argv)

@@ -5,6 +5,7 @@ from typing import Literal
 import pytest
 from pydantic import Field, create_model
 
+from tests.contract import surface
 from tests.contract.surface import (
     breaks,
     collected,
@@ -38,6 +39,9 @@ def arguments(**changes):
         ({"extra": (int, ...)}, ["t.extra is now needed"]),
         ({"udid": (int, ...)}, ["t.udid lost: string"]),
         ({"side": (Literal["a", "c"], "a")}, ['t.side lost: is "b"']),
+        ({"udid": (Literal["a", "b"], ...)}, ["t.udid now takes only some values"]),
+        ({"udid": (Literal["a"], ...)}, ["t.udid now takes only some values"]),
+        ({"side": (Literal["a"], "a")}, ['t.side lost: is "b"']),
         ({"count": (int, Field(2, le=9))}, ["t.count lost: default 1"]),
         ({"count": (int, Field(1, le=8))}, ["t.count has a tighter maximum"]),
         ({"count": (int, Field(1, ge=1, le=9))}, ["t.count has a tighter minimum"]),
@@ -45,6 +49,16 @@ def arguments(**changes):
 )
 def test_an_argument_may_be_added_or_widened_and_nothing_else(change, found):
     assert breaks(arguments(), arguments(**change)) == found
+
+
+def test_recording_does_not_hide_a_break(tmp_path, monkeypatch):
+    monkeypatch.setattr(surface, "SNAPSHOT", tmp_path / "surface.json")
+    surface.record(arguments())
+    with pytest.raises(SystemExit, match="Nothing was recorded"):
+        surface.record(arguments(side=None))
+    assert released() == arguments()
+    surface.record(arguments(side=None), accept_breaks=True)
+    assert released() == arguments(side=None)
 
 
 @pytest.mark.parametrize(
