@@ -111,7 +111,9 @@ async def test_a_long_name_is_cut(phone, draw):
     assert (await phone.ok("canvas_inspect", value="a" * MAX_TEXT))["count"] == 1
 
 
-@limit("Inside the app", "Frames around a canvas", MAX_FRAME_DEPTH, usual=1, past="Not read")
+@limit(
+    "Inside the app", "Nested iframes around a canvas", MAX_FRAME_DEPTH, usual=1, past="Not read"
+)
 async def test_a_canvas_is_sought_in_frames_to_a_depth(phone, site):
     url = site.page("<canvas></canvas>")
     for depth in range(1, MAX_FRAME_DEPTH + 2):

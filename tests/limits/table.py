@@ -26,8 +26,11 @@ CPU_CAP_S = 60
 MEMORY_CAP = 2**30
 _HEAD = f"""# Limits
 
-Every limit of size, nesting and rate. Time limits are [settings](tools.md#settings). "Usual" is
-our estimate of a large ordinary case. Each row has a test, run on Linux with at most
+Every limit of size, nesting and rate. [Deadlines](usage.md#turns-and-deadlines) are apart. "Usual"
+is our estimate of a large ordinary case. "Refused" is an error that names the cause, and "counted"
+means that the result says how many were left out.
+
+Each row has a test, run on Linux with at most
 {CPU_CAP_S} s of processor time and {MEMORY_CAP // 2**30} GiB of new memory. Where the limit itself
 would not fit in that, as with a HAR file or the lab's files, the test lowers it.
 

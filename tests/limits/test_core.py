@@ -69,7 +69,14 @@ async def test_calls_waiting_for_a_turn(server, android):
     assert android.hits == ["count"] * MAX_WAITING
 
 
-@limit("Calls", "A program's output", OUTPUT_CAP, "bytes", usual=2**20, past="An error")
+@limit(
+    "Calls",
+    "Output of a program that we run, such as `simctl`",
+    OUTPUT_CAP,
+    "bytes",
+    usual=2**20,
+    past="An error",
+)
 async def test_a_programs_output(server):
     def printing(count):
         script = f"import os; open(1, 'wb').write(b'x' * {count})"
@@ -103,7 +110,14 @@ async def test_a_url(android):
     assert str(steps.MAX_URL) in (await android.error("open_url", url=url + "a"))["message"]
 
 
-@limit("Screens", "A tree or a screenshot", BODY_CAP, "bytes", usual=5 * 2**20, past="An error")
+@limit(
+    "Screens",
+    "A tree or a screenshot, as the device sends it",
+    BODY_CAP,
+    "bytes",
+    usual=5 * 2**20,
+    past="An error",
+)
 async def test_a_devices_answer():
     async def serve(reader, writer):
         size = int((await reader.readuntil(b"\r\n\r\n")).split()[1][1:])
@@ -117,7 +131,14 @@ async def test_a_devices_answer():
             await pipes.request("GET", f"/{BODY_CAP + 1}")
 
 
-@limit("Screens", "Depth of any Android dump", MAX_DEPTH, "levels", usual=60, past="`UNREADABLE`")
+@limit(
+    "Screens",
+    "Depth of an Android tree, read in any way",
+    MAX_DEPTH,
+    "levels",
+    usual=60,
+    past="`UNREADABLE`",
+)
 def test_the_depth_of_a_dump():
     def nested(levels):
         return screen_with("<node>" * (levels - 2) + label("Deep") + "</node>" * (levels - 2))
@@ -147,7 +168,7 @@ def test_relations():
         chain(targets.MAX_RELATIONS + 1)
 
 
-@limit("Screens", "Matches of what follows a relation", relations.MAX_ANCHORS, usual=20)
+@limit("Screens", "Elements that match B in `A @below B`", relations.MAX_ANCHORS, usual=20)
 def test_anchors():
     def found(count):
         rows = "".join(label("Row", row + 1) for row in range(count))
@@ -158,15 +179,28 @@ def test_anchors():
         found(relations.MAX_ANCHORS + 1)
 
 
-@limit("Screens", "Counted repeats in a pattern", patterns.REPEAT_LIMIT, usual=100)
+@limit(
+    "Screens",
+    "`{n}` counts in a regular expression, nested ones multiplied",
+    patterns.REPEAT_LIMIT,
+    usual=100,
+)
 def test_counted_repeats():
     assert patterns.whole_match(f"a{{{patterns.REPEAT_LIMIT}}}")("a" * patterns.REPEAT_LIMIT)
     with pytest.raises(PodiumError, match="repeats too much"):
         patterns.whole_match("(a{1001}){100}")
 
 
-@limit("Screens", "Matching a pattern on a screen", patterns.MATCH_LIMIT_S, "s", usual=0.005)
-@limit("Logs and builds", "Matching a pattern on a log", patterns.SEARCH_LIMIT_S, "s", usual=0.1)
+@limit(
+    "Screens", "Matching a regular expression on a screen", patterns.MATCH_LIMIT_S, "s", usual=0.005
+)
+@limit(
+    "Logs and builds",
+    "Matching a regular expression on a log",
+    patterns.SEARCH_LIMIT_S,
+    "s",
+    usual=0.1,
+)
 @pytest.mark.parametrize("matcher", [patterns.whole_match, patterns.any_match])
 def test_a_pattern_that_backtracks(matcher):
     assert matcher("(a|aa)+$")("aaaa")

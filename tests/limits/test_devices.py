@@ -69,7 +69,13 @@ async def test_route_and_push(sandbox, serve):
 
 
 @limit(DEVICES, "An SMS", forms.MAX_SMS, "characters", usual=320)
-@limit(DEVICES, "An SMS, at 6 bytes a character outside ASCII", MAX_COMMAND, "bytes", usual=1000)
+@limit(
+    DEVICES,
+    "An SMS, counting 6 bytes for each character outside ASCII",
+    MAX_COMMAND,
+    "bytes",
+    usual=1000,
+)
 async def test_sms(server, sandbox):
     emulator, sms = server.on(sandbox.add_android(emulator=True)), {"event": "sms", "number": "555"}
     await at_and_past(emulator, "device_event", forms.MAX_SMS, lambda n: sms | {"text": "a" * n})
@@ -121,7 +127,7 @@ async def test_an_adb_command(sandbox, api, most):
     assert len(await server.devices()) == 2  # which the longer one would have brought down
 
 
-@limit("Screens", "Depth of an Android tree", MAX_DEPTH, "levels", usual=60,
+@limit("Screens", "Depth of an Android tree, read by the UI server", MAX_DEPTH, "levels", usual=60,
        past="The UI server leaves out what is deeper")  # fmt: skip
 async def test_tree_depth(android):
     node = (

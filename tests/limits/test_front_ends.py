@@ -54,7 +54,7 @@ def test_a_call_to_the_daemon(sandbox, tmp_path):
 
 
 # Only the option is read: the benchmark and the chaos run are what start many phones.
-@limit(AREA, "Stand-ins of `--sandbox`", cli.MAX_SANDBOX_PHONES, "phones", usual=64)
+@limit(AREA, "Stand-ins of each platform", cli.MAX_SANDBOX_PHONES, "phones", usual=64)
 def test_stand_ins(capsys):
     assert cli._parse(["--sandbox", str(cli.MAX_SANDBOX_PHONES)]).sandbox == cli.MAX_SANDBOX_PHONES  # noqa: SLF001
     with pytest.raises(SystemExit):
@@ -115,7 +115,7 @@ def test_listed_traces(tmp_path):
     assert listed == list(range(traces.LISTED, 0, -1))
 
 
-@limit(AREA, "Outlines on the dashboard's screen", MAX_ELEMENTS, usual=100, past="Not drawn")
+@limit(AREA, "Outlines on one device in the dashboard", MAX_ELEMENTS, usual=100, past="Not drawn")
 async def test_outlines(android, server):
     rows = [node(text=str(n), box=(0, n, 99, n + 1)) for n in range(MAX_ELEMENTS + 1)]
     android.device.show_dump(dump(window(*rows)))

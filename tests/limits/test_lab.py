@@ -34,7 +34,13 @@ def test_a_file(tmp_path, monkeypatch):
             packed(large)
 
 
-@limit("Lab", "A call's files of up to 32 KiB", luggage.MAX_SMALL_BYTES, "bytes", usual=5 * MIB)
+@limit(
+    "Lab",
+    "A call's small files (up to 32 KiB each), together",
+    luggage.MAX_SMALL_BYTES,
+    "bytes",
+    usual=5 * MIB,
+)
 def test_small_files(tmp_path, monkeypatch):
     monkeypatch.setattr(luggage, "MAX_SMALL_BYTES", 3 * luggage.SMALL_BYTES)
     files = [file_of(tmp_path / str(n), luggage.SMALL_BYTES) for n in range(3)]

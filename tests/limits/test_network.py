@@ -115,7 +115,7 @@ async def test_a_recording(android, server, monkeypatch):
     "Reads of the screen in a recording",
     session.MAX_POLLS,
     usual=7200,
-    past="Hands are no longer watched, with a warning",
+    past="Later taps by hand are not recorded, with a warning",
 )
 async def test_polls(android, server, monkeypatch):
     monkeypatch.setattr(session, "MAX_POLLS", 3)  # the real number takes hours

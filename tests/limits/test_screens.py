@@ -56,14 +56,21 @@ async def check_label(android, most, **options):
     assert "w" * (most - 1) + "…" in await shown(android, most + 1, **options)
 
 
-@limit("Screens", "A label in a line", text_form.TEXT_LIMIT, "characters", usual=300, past=CUT)
+@limit(
+    "Screens",
+    "A label in `inspect_screen`'s text",
+    text_form.TEXT_LIMIT,
+    "characters",
+    usual=300,
+    past=CUT,
+)
 async def test_a_label_in_a_line(android):
     await check_label(android, text_form.TEXT_LIMIT, format="text")
 
 
 @limit(
     "Screens",
-    "A label in a line, with `filter`",
+    "A label in `inspect_screen`'s text, with `filter`",
     text_form.FILTERED_TEXT_LIMIT,
     "characters",
     usual=300,
@@ -73,7 +80,14 @@ async def test_a_label_that_was_asked_for(android):
     await check_label(android, text_form.FILTERED_TEXT_LIMIT, format="text", filter="w")
 
 
-@limit("Screens", "A label in JSON", json_form.MAX_TEXT, "characters", usual=300, past=CUT)
+@limit(
+    "Screens",
+    "A label in `inspect_screen`'s JSON",
+    json_form.MAX_TEXT,
+    "characters",
+    usual=300,
+    past=CUT,
+)
 async def test_a_label_in_json(android):
     await check_label(android, json_form.MAX_TEXT, format="json")
 
@@ -100,7 +114,7 @@ async def test_findings(android):
         assert await audit(count) == (MAX_FINDINGS, {"truncated": count})
 
 
-@limit("Screens", "A baseline's file", baselines.MAX_BYTES, "bytes", usual=5 * 2**20)
+@limit("Screens", "A baseline PNG of `screen_audit`", baselines.MAX_BYTES, "bytes", usual=5 * 2**20)
 async def test_a_baseline(android, tmp_path):
     path = tmp_path / "baseline.png"
     await android.ok("screenshot", saveTo=str(path))
@@ -122,7 +136,7 @@ def test_a_picture():
         decode(png(MAX_PIXELS // 10_000 + 1))
 
 
-@limit("Calls", "A list in one result", PAGE_BYTES, "bytes", usual=3000, past=PAGED)
+@limit("Calls", "Size of a list in one result", PAGE_BYTES, "bytes", usual=3000, past=PAGED)
 @limit("Calls", "Items of a list in one result", PAGE_ITEMS, usual=50, past=PAGED)
 def test_a_page():
     pages = Pages()

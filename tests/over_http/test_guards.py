@@ -109,7 +109,7 @@ async def test_a_client_that_asks_first_is_told_to_go_on(web):
 
 @limit(
     "Other ways in",
-    "Sending an HTTP request, plus 1 s for each 64 KiB",
+    "Time to send an HTTP request, besides 1 s for each 64 KiB",
     messages.PATIENCE_S,
     "s",
     usual=1,

@@ -73,7 +73,9 @@ async def test_a_flood_is_bounded_counted_and_paged(rn, launch, tmp_path):
     assert (await rn.error("metro_logs", maxLogs=MAX_ENTRIES + 1))["code"] == "INVALID_ARGUMENT"
 
 
-@limit("Inside the app", "Console line", MAX_LINE, "characters", usual=1_500, past="Cut")
+@limit(
+    "Inside the app", "A console line from Metro", MAX_LINE, "characters", usual=1_500, past="Cut"
+)
 @limit(
     "Inside the app",
     "Metro's console, in all",
@@ -112,7 +114,7 @@ async def test_the_largest_expression_and_value(rn, launch):
 
 @limit(
     "Inside the app",
-    "Apps heard through Metro",
+    "Apps followed through Metro",
     metro_link.MAX_LINKS,
     usual=8,
     past="The one used longest ago is dropped",

@@ -190,7 +190,7 @@ async def test_the_buffer_keeps_the_last_500_and_pages_them(phone, player):
     assert "paused" in (await phone.ok("rive_fire", name="win", timeoutMs=0))["note"]
 
 
-@limit("Inside the app", "Text for Rive", MAX_TEXT, "characters", usual=500)
+@limit("Inside the app", "Text set in a live Rive instance", MAX_TEXT, "characters", usual=500)
 async def test_a_long_text_is_set_whole(phone, player):
     await show(phone, player(game()))
     await phone.ok("rive_set_text", name="nick", value="é" * MAX_TEXT)

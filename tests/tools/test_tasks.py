@@ -45,7 +45,7 @@ async def test_fifty_finished_tasks_of_a_kind_are_kept_and_all_that_run(server):
 
 @limit(
     "Flows and runs",
-    "Lines of a background task's news",
+    "Progress lines kept of a background task",
     store.KEPT_LINES,
     usual=100,
     past="The oldest go, and are counted",

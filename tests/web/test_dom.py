@@ -179,7 +179,9 @@ async def test_css_selectors_count_only_what_is_shown(browser, show):
     assert (broken["code"], await browser.js("hits")) == ("INVALID_ARGUMENT", [])
 
 
-@limit("Screens", "Elements of a page", MAX_ROWS, usual=1_500, past="Only those in view are read")
+@limit(
+    "Screens", "Elements of a web page", MAX_ROWS, usual=1_500, past="Only those in view are read"
+)
 async def test_absence_is_not_claimed_of_a_page_that_was_not_read_whole(browser, show):
     await show("<i>x</i> " * (MAX_ROWS - 1) + "<p>Last</p>")
     await browser.ok("assert_not_visible", text="Declined")
@@ -189,7 +191,7 @@ async def test_absence_is_not_claimed_of_a_page_that_was_not_read_whole(browser,
     await browser.ok("assert_visible", text="Error")
 
 
-@limit("Screens", "Depth of a page", MAX_DEPTH, usual=40, past="Absence is unverifiable")
+@limit("Screens", "Depth of a web page", MAX_DEPTH, usual=40, past="Absence is unverifiable")
 async def test_a_page_is_read_to_a_depth(browser, show):
     await show("<div>" * (MAX_DEPTH - 2) + "Deep")  # below html and body
     await browser.ok("assert_visible", text="Deep")
@@ -198,7 +200,7 @@ async def test_a_page_is_read_to_a_depth(browser, show):
     assert error["code"] == "UNVERIFIABLE"
 
 
-@limit("Screens", "Text of an element of a page", MAX_TEXT, "characters", usual=800, past="Cut")
+@limit("Screens", "Text of an element of a web page", MAX_TEXT, "characters", usual=800, past="Cut")
 async def test_a_long_text_is_cut(browser, show):
     await show(f"<p>{'a' * (MAX_TEXT - 1)}bc</p>")
     (row,) = (await dom.DomReader().read(await browser.page())).document.rows

@@ -75,7 +75,7 @@ async def test_frames_of_other_origins_are_read_up_to_the_limits(page, site):
 
 @limit(
     AREA,
-    "A page's earlier loads; its requests through mobilecli",
+    "Requests that a page records itself: earlier ones, or all through mobilecli",
     MAX_RECORDS,
     usual=150,
     past=COUNTED,
@@ -89,10 +89,17 @@ async def test_a_pages_own_record_is_bounded(page, site):
     assert (len(taken["records"]), taken["dropped"]) == (MAX_RECORDS, 1)
 
 
-@limit(AREA, "URL heard by a debugger", cdp_network.MAX_URL, "characters", usual=2_000, past="Cut")
 @limit(
     AREA,
-    "Request body heard by a debugger",
+    "A request's URL, from a page or Metro",
+    cdp_network.MAX_URL,
+    "characters",
+    usual=2_000,
+    past="Cut",
+)
+@limit(
+    AREA,
+    "A request's body, from a page or Metro",
     cdp_network.MAX_BODY,
     "characters",
     usual=8_000,
@@ -100,7 +107,7 @@ async def test_a_pages_own_record_is_bounded(page, site):
 )
 @limit(
     AREA,
-    "Headers heard by a debugger",
+    "A request's headers, from a page or Metro",
     cdp_network.MAX_HEADERS,
     "characters",
     usual=4_000,
