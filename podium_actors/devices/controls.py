@@ -110,6 +110,8 @@ class Fronting(Backend, Protocol):
     async def foreground(self) -> str:
         """The id of the app in front."""
 
+    async def is_home_screen(self, app: str) -> bool: ...
+
 
 class Resetting(Backend, Protocol):
     async def clear_data(self, bundle_id: str) -> None:

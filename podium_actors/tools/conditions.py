@@ -88,7 +88,7 @@ async def _report(observer: Observer, args: DeviceSet, result: SetResult, ctx: C
         name, _, item = label.partition(".")
         dial = conditions.dial_of(observer, name)
         if dial.per_app and not result.bundle_id:
-            result.bundle_id = args.bundle_id or await conditions.foreground(observer)
+            result.bundle_id = args.bundle_id or await conditions.app_in_front(observer)
         about = About((result.bundle_id or "") if dial.per_app else "", item)
         if found := await conditions.reading(observer, dial, about):
             current[label] = found.value

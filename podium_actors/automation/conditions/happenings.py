@@ -29,7 +29,7 @@ async def happen(operator: Operator, wish: Happening, host: Host) -> Happened:
             payload = push_bytes(wish.payload or {})
             # A device that takes no push says so, and is not first asked what is in front.
             if controls.pushing.in_order:
-                app = wish.bundle_id or await conditions.foreground(operator)
+                app = wish.bundle_id or await conditions.app_in_front(operator)
             await operator.write(controls.pushing, lambda b: b.push(app or "", payload))
         case "sms":
             await operator.write(controls.telephony, lambda b: b.sms(number, wish.text or ""))

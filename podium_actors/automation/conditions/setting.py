@@ -45,6 +45,18 @@ async def foreground(observer: Observer) -> str:
     return (await observer.read(controls.foreground, lambda b: b.foreground(), "front")).value
 
 
+async def app_in_front(observer: Observer) -> str:
+    """For a call that names no app. After a crash or a reset, it does not mean the home screen."""
+    app, backends = await foreground(observer), observer.driver.controls.foreground
+    if (await observer.read(backends, lambda b: b.is_home_screen(app))).value:
+        raise UndeliveredError(
+            Code.NOT_FOUND,
+            f"No app is in front on {observer.device.id}, only the home screen ({app}).",
+            "Give a bundleId, or start the app with app_launch.",
+        )
+    return app
+
+
 async def identity(observer: Observer) -> str:
     backends = observer.driver.controls.identity
     if not backends.in_order:
@@ -77,7 +89,7 @@ async def apply(operator: Operator, conditions: Conditions, host: Host, loan: st
         return Applied()
     app = conditions.bundle_id or ""
     if not app and any(dial.per_app for _, dial, _, _ in wanted):
-        app = await foreground(operator)
+        app = await app_in_front(operator)
     loan = loan or _loan_of_turn.get(operator.turn.claim, "")
     changes = await changes_of(operator, host)
     await _undo(operator, changes, lambda change: change.overdue)

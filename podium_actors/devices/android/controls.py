@@ -19,6 +19,7 @@ from podium_actors.formats.app_file import AppFile
 from podium_actors.runtime.threads import offload
 
 _KEY_NAMES = {"DELETE": "DEL", "NOTIFICATIONS": "NOTIFICATION"}
+_HOME = ("-a", "android.intent.action.MAIN", "-c", "android.intent.category.HOME")
 _SCAN = "android.intent.action.MEDIA_SCANNER_SCAN_FILE"
 
 
@@ -35,6 +36,10 @@ class ShellControls(PackageManager):
         raise PodiumError(
             Code.NOT_FOUND, f"No app is in front on {self._adb.serial}.", "Give a bundleId."
         )
+
+    async def is_home_screen(self, app: str) -> bool:
+        asked = await self._adb.shell("cmd", "package", "resolve-activity", "--brief", *_HOME)
+        return any(word.startswith(f"{app}/") for word in asked.stdout.split())
 
     async def add_media(self, paths: Sequence[Path]) -> None:
         """A file of the same name is kept: the new one gets a number."""

@@ -45,6 +45,9 @@ class Sites:
     async def foreground(self) -> str:
         return await self._shown() or "about:blank"
 
+    async def is_home_screen(self, app: str) -> bool:  # noqa: ARG002 - a browser has none
+        return False
+
     async def clear_data(self, bundle_id: str) -> None:
         origin, page = _origin(bundle_id), self._tabs.page
         if origin == await self._shown():

@@ -161,6 +161,9 @@ class WdaControls(WdaApps):
             )
         return app
 
+    async def is_home_screen(self, app: str) -> bool:
+        return app == HOME_SCREEN
+
 
 class NamedInTheTree:
     """The app in front without WebDriverAgent: idb's tree starts with its name."""
@@ -184,6 +187,9 @@ class NamedInTheTree:
                 Code.NOT_FOUND, "The screen does not tell which app it is of.", "Give a bundleId."
             )
         return named[0]
+
+    async def is_home_screen(self, app: str) -> bool:
+        return app == HOME_SCREEN
 
 
 def ios_controls(host: Host, wda: WdaUi) -> Controls:
