@@ -162,7 +162,7 @@ async def test_a_method_gets_its_parameters_and_gives_its_result(phone, game):
 
 
 @limit("Inside the app", "Parameters of `engine_call`", MAX_PARAMETER_BYTES, "bytes", usual=2_000)
-@limit("Inside the app", "`engine_swipe`", MAX_SWIPE_MS, "ms", usual=2_000)
+@limit("Inside the app", "Duration of `engine_swipe`", MAX_SWIPE_MS, "ms", usual=2_000)
 async def test_the_largest_call_and_the_longest_swipe_are_sent(phone, game):
     call = {"value": "Play", "component": "Shop.Wallet", "method": "Pay"}
     note = "x" * (MAX_PARAMETER_BYTES - len('[1,""]'))

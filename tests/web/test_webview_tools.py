@@ -332,7 +332,7 @@ async def test_a_capture_goes_on_across_a_change_of_site(phone, site, monkeypatc
 
 @limit(
     "Inside the app",
-    "Requests heard of a page or through Metro",
+    "Requests kept, from a page or Metro",
     CAPACITY,
     usual=200,
     past="The oldest go, and are counted",
