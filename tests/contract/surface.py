@@ -66,6 +66,7 @@ def schema_facts(root, schema, *, given):
             facts += [f"is {_json(value)}" for value in each.get("enum", ())]
             if "const" in each and not path.endswith("}.action"):  # that one is in its path
                 facts.append(f"is {_json(each['const'])}")
+            facts += [f"pattern {each['pattern']}"] if "pattern" in each else []
             facts += [f"{key} {each[key]}" for key in (*FLOORS, *CEILINGS) if key in each]
             facts += (
                 [f"default {_json(each['default'])}"] if each.get("default") is not None else []
@@ -184,11 +185,13 @@ def _changes(old, new):
     is_open = not any(fact.startswith("is ") for fact in new)
     for fact in old:
         word = fact.split()[0]
-        loosened = word in (NEEDED, *FLOORS, *CEILINGS) or (word == "is" and is_open)
+        loosened = word in (NEEDED, "pattern", *FLOORS, *CEILINGS) or (word == "is" and is_open)
         if fact not in new and not loosened and not (fact == "integer" and "number" in new):
             yield f"lost: {fact}"
     if not is_open and not any(fact.startswith("is ") for fact in old):
         yield "now takes only some values"
+    if any(fact.startswith("pattern ") and fact not in old for fact in new):
+        yield "has a new pattern"
     for keywords, sign in ((FLOORS, 1), (CEILINGS, -1)):
         before = _limits(old, keywords)
         for keyword, limit in _limits(new, keywords).items():

@@ -42,6 +42,7 @@ def arguments(**changes):
         ({"udid": (Literal["a", "b"], ...)}, ["t.udid now takes only some values"]),
         ({"udid": (Literal["a"], ...)}, ["t.udid now takes only some values"]),
         ({"side": (Literal["a"], "a")}, ['t.side lost: is "b"']),
+        ({"udid": (str, Field(pattern="^a"))}, ["t.udid has a new pattern"]),
         ({"count": (int, Field(2, le=9))}, ["t.count lost: default 1"]),
         ({"count": (int, Field(1, le=8))}, ["t.count has a tighter maximum"]),
         ({"count": (int, Field(1, ge=1, le=9))}, ["t.count has a tighter minimum"]),
