@@ -9,6 +9,7 @@ import msgspec
 from mcp import types
 
 from podium_actors.frontends.mcp_server import answer_with_progress, result_of
+from podium_actors.runtime.actor import cancel_once
 from podium_actors.tools.context import Services
 from podium_actors.tools.dispatch import Call, dispatch
 
@@ -61,13 +62,13 @@ class DirectCalls:
         """As the protocol says, a cancelled call gets no answer."""
         for task, running_id in self._running.items():
             if str(running_id) == str(request_id):
-                task.cancel()
+                cancel_once(task)
 
     async def close(self) -> None:
         self.greeted = False
         closed = {"code": types.CONNECTION_CLOSED, "message": "Connection closed"}
         for task, request_id in self._running.items():
-            if not task.cancelling() and task.cancel():
+            if cancel_once(task):
                 self._send(id=request_id, error=closed)
         await asyncio.gather(*self._running, return_exceptions=True)
 

@@ -221,14 +221,15 @@ class PromptActor(Actor):
             self.actor_inbox.taker = self._take
 
 
-def cancel_once(task: asyncio.Task[Any]) -> None:
+def cancel_once(task: asyncio.Task[Any]) -> bool:
     """A second time would cut its `finally` short. A task that gives the answer ends by itself.
 
     `task.cancelling()` cannot tell: it also counts the task's own timeout, which is then withdrawn.
     """
-    if not (task.done() or task in _cancelled or task is asyncio.current_task()):
-        _cancelled.add(task)
-        task.cancel()
+    if task.done() or task in _cancelled or task is asyncio.current_task():
+        return False
+    _cancelled.add(task)
+    return task.cancel()
 
 
 async def answer(reply: Reply, work: Callable[[], Awaitable[object]]) -> None:

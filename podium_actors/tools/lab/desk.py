@@ -13,6 +13,7 @@ from nats.aio.msg import Msg
 
 from podium_actors.bridges.nats.bus import Bus
 from podium_actors.errors import Code, PodiumError, UndeliveredError, outcome_unknown
+from podium_actors.runtime.actor import cancel_once
 from podium_actors.runtime.deadline import Deadline, now
 from podium_actors.tools.lab import wire
 from podium_actors.tools.lab.line import Hear
@@ -33,11 +34,9 @@ def clock() -> float:
 class _Running:
     task: asyncio.Task[None]
     renewed: float
-    stopping: bool = False
 
     def stop(self) -> None:
-        if not self.stopping:  # once, so that it can tidy up
-            self.stopping = self.task.cancel()
+        cancel_once(self.task)
 
 
 class Desk:

@@ -14,6 +14,7 @@ from podium_actors.bridges.nats.bus import Bus
 from podium_actors.bridges.nats.jetstream import Objects
 from podium_actors.devices.sources import DeviceInfo
 from podium_actors.errors import Code, PodiumError
+from podium_actors.runtime.actor import cancel_once
 from podium_actors.runtime.deadline import Deadline
 from podium_actors.runtime.shield import uninterrupted
 from podium_actors.runtime.threads import offload
@@ -120,8 +121,7 @@ class Host:
                 finally:
                     del self._visits[body["visit"]]
                     for task in busy:
-                        if not task.cancelling():
-                            task.cancel()
+                        cancel_once(task)
                     await asyncio.gather(*busy, return_exceptions=True)
 
     async def _within_a_visit(self, body: Json, deadline: Deadline, tell: Hear) -> Json:
