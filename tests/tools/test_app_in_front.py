@@ -1,8 +1,8 @@
-"""A call that names no app never falls to the home screen."""
+"""Which app a call means when it names none."""
 
 import pytest
 
-from podium_actors.sandbox import Sandbox
+from podium_actors.sandbox import Sandbox, make_apk
 from tests.harness import APP
 
 CAMERA = {"permissions": {"camera": "grant"}}
@@ -29,3 +29,9 @@ async def test_after_a_crash_the_app_must_be_named(server, sandbox, kind, tool, 
     phone.device.crash()
     assert "only the home screen" in (await phone.error(tool, **arguments))["message"]
     await phone.ok(tool, bundleId=APP, **arguments)
+
+
+async def test_an_installed_apk_is_launched_by_the_id_that_it_tells(android, tmp_path):
+    (apk := tmp_path / "app.apk").write_bytes(make_apk("com.shop"))
+    await android.ok("run_steps", steps=[{"app": "install", "path": str(apk), "launch": True}])
+    assert (await android.ok("app_state"))["bundleId"] == "com.shop"

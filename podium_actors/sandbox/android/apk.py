@@ -2,6 +2,7 @@
 
 import io
 import re
+import struct
 import zipfile
 
 MANIFEST = "AndroidManifest.xml"
@@ -14,12 +15,32 @@ class InstallError(Exception):
 def make_apk(package: str) -> bytes:
     output = io.BytesIO()
     with zipfile.ZipFile(output, "w") as archive:
-        archive.writestr(MANIFEST, f'<manifest package="{package}" />')
+        archive.writestr(MANIFEST, _binary_manifest(package))
     return output.getvalue()
 
 
+def _binary_manifest(package: str) -> bytes:
+    """`<manifest package="…"/>` as build tools write it: a pool of strings, then the tags."""
+    texts = [_pooled(text) for text in ("manifest", "package", package)]
+    offsets = struct.pack("<3I", 0, len(texts[0]), len(texts[0] + texts[1]))
+    strings = offsets + b"".join(texts)
+    pool = _chunk(0x0001, struct.pack("<5I", 3, 0, 0, 40, 0), strings + bytes(-len(strings) % 4))
+    line, name = struct.pack("<ii", 1, -1), struct.pack("<ii", -1, 0)
+    attribute = struct.pack("<iiiHBBI", -1, 1, 2, 8, 0, 0x03, 2)
+    start = _chunk(0x0102, line, name + struct.pack("<6H", 20, 20, 1, 0, 0, 0) + attribute)
+    return _chunk(0x0003, b"", pool + start + _chunk(0x0103, line, name))
+
+
+def _pooled(text: str) -> bytes:
+    return f"{chr(len(text))}{text}\0".encode("utf-16-le")
+
+
+def _chunk(kind: int, header: bytes, body: bytes) -> bytes:
+    return struct.pack("<HHI", kind, 8 + len(header), 8 + len(header + body)) + header + body
+
+
 def package_of(apk: bytes) -> str:
-    """Only a manifest in text is understood, not the binary form that build tools write."""
+    """Only the manifests of `make_apk` are understood."""
     staged = "/data/app/vmdl1.tmp/base.apk"
     try:
         with zipfile.ZipFile(io.BytesIO(apk)) as archive:
@@ -34,6 +55,7 @@ def package_of(apk: bytes) -> str:
             "Failure [INSTALL_PARSE_FAILED_UNEXPECTED_EXCEPTION: "
             f"Failed to parse {staged}: {MANIFEST}]"
         ) from None
-    if match := re.search(rb'package="(\w+(?:\.\w+)+)"', manifest):
-        return match[1].decode()
+    named = manifest.partition(_pooled("manifest") + _pooled("package"))[2][2:]
+    if match := re.match(r"(\w+(?:\.\w+)+)\0", named.decode("utf-16-le", "replace"), re.ASCII):
+        return match[1]
     raise InstallError("Failure [INSTALL_PARSE_FAILED_BAD_PACKAGE_NAME: Invalid manifest package]")
