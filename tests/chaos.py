@@ -17,6 +17,7 @@ from pathlib import Path
 
 import psutil
 
+from podium_actors.runtime.actor import Actor
 from podium_actors.sandbox import AndroidPhone, Sandbox
 from tests.harness import environment, eventually, over_stdio
 
@@ -210,7 +211,15 @@ class Trouble:
 
 
 async def at_rest(client, folder):
-    """What the server holds once its links have gone idle."""
+    """What the server holds once that stays the same: an idle link takes a moment to end."""
+    earlier = None
+    while (held := await _held(client, folder)) != earlier:
+        earlier = held
+        await asyncio.sleep(Actor.stop_limit_s)
+    return held
+
+
+async def _held(client, folder):
     server = psutil.Process(client.process.pid)
 
     async def idle():

@@ -1,5 +1,6 @@
 """A real nats-server, and workers in processes of their own, on loopback."""
 
+import os
 import signal
 import socket
 import subprocess
@@ -40,6 +41,7 @@ class Process:
 
     def freeze(self):
         self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)  # its threads run on until each has the signal
 
     def thaw(self):
         self.process.send_signal(signal.SIGCONT)
