@@ -10,8 +10,10 @@ from dataclasses import dataclass
 
 from figures import Figure
 
+from podium_actors.frontends.serving import lasting_imports
+
 AT_MOST = 12
-ROUNDS = 5
+ROUNDS = 9
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ def _peak_bytes(work: Callable[[], object]) -> int:
 def measure(job: Job) -> list[Figure]:
     small, large = job.prepare(job.usual), job.prepare(10 * job.usual)
     small()
-    gc.freeze()  # as the server does with what it has loaded
+    with lasting_imports():  # the collector then works as in the server
+        gc.collect()
     pairs = [(_seconds(small, 10), _seconds(large, 1)) for _ in range(ROUNDS)]
     small_s, large_s = map(min, zip(*pairs, strict=True))
     small_b, large_b = _peak_bytes(small), _peak_bytes(large)
