@@ -51,11 +51,12 @@ class GameSize(msgspec.Struct, frozen=True):
 
 def parse_objects(data: object) -> list[Found]:
     """An answer that is no list of objects is an error, never an empty scene."""
+    if not (isinstance(data, list) and all(isinstance(each, dict) for each in data)):
+        raise unreadable("it is not a list of objects")
     try:
-        listed = msgspec.convert(data, list[dict[str, Any]])
         return [
             Found(msgspec.convert({"name": "", **each}, EngineObject, strict=False), each)
-            for each in listed
+            for each in data
         ]
     except msgspec.ValidationError as error:
         raise unreadable(error) from None
