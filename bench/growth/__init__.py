@@ -7,6 +7,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 from figures import Figure
 
@@ -25,12 +26,17 @@ class Job:
     prepare: Callable[[int], Callable[[], object]]  # makes the input, and gives the work on it
 
 
-def _seconds(work: Callable[[], object], times: int) -> float:
-    gc.collect()
-    began = time.process_time()
+def _seconds(work: Callable[[], object], times: int, caches: list[Any]) -> float:
+    """Every pass starts alike, or the small job, which fits in the caches, would gain by them."""
+    spent = 0.0
     for _ in range(times):
+        for cache in caches:
+            cache.cache_clear()
+        gc.collect()
+        began = time.process_time()
         work()
-    return (time.process_time() - began) / times
+        spent += time.process_time() - began
+    return spent / times
 
 
 def _peak_bytes(work: Callable[[], object]) -> int:
@@ -46,10 +52,13 @@ def _peak_bytes(work: Callable[[], object]) -> int:
 def measure(job: Job) -> list[Figure]:
     small, large = job.prepare(job.usual), job.prepare(10 * job.usual)
     small()
+    wrappers = (each for each in gc.get_objects() if type(each).__name__ == "_lru_cache_wrapper")
+    caches = [each for each in wrappers if each.cache_info().maxsize]  # the others hold no input
     with lasting_imports():  # the collector then works as in the server
         gc.collect()
-    pairs = [(_seconds(small, 10), _seconds(large, 1)) for _ in range(ROUNDS)]
-    small_s, large_s = map(min, zip(*pairs, strict=True))
+    pairs = [(_seconds(small, 10, caches), _seconds(large, 1, caches)) for _ in range(ROUNDS)]
+    # Of one pair, since the machine's speed changes from one moment to the next.
+    small_s, large_s = sorted(pairs, key=lambda pair: pair[1] / pair[0])[ROUNDS // 2]
     small_b, large_b = _peak_bytes(small), _peak_bytes(large)
     gc.unfreeze()
     name = f"{10 * job.usual:,} {job.name} / {job.usual:,}"
