@@ -1,4 +1,5 @@
 import gc
+import signal
 from contextlib import AsyncExitStack
 
 import pytest
@@ -74,6 +75,12 @@ def pytest_addoption(parser):
     parser.addoption("--wrong-calls", type=int, default=40, help=about)
     about = "how many damaged inputs each parser gets"
     parser.addoption("--mutations", type=int, default=300, help=about)
+
+
+def pytest_configure():
+    """A shell's `&` has Ctrl-C ignored, which the commands that tests interrupt would inherit."""
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():
